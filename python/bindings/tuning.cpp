@@ -21,16 +21,16 @@ using tuning::Choice;
 using tuning::Row;
 
 // Enumerations cross as their numbers, and manymat.tuning names them.
-using ChoiceItems = std::tuple<int, int, int, int, int>;
+using ChoiceItems = std::tuple<int, int, int, int, int, int, int>;
 using RowItems = std::tuple<std::string, std::string, int, int, int, int, ChoiceItems, double>;
 
 ChoiceItems items_of(const Choice& choice) {
-  return {int(choice.route), choice.p, choice.q, choice.teams, int(choice.method)};
+  return {int(choice.route), choice.p, choice.q, choice.teams, int(choice.method), choice.panel, choice.span};
 }
 
 Choice choice_from(const ChoiceItems& items) {
-  const auto [route, p, q, teams, method] = items;
-  return {tuning::Route(route), p, q, teams, tuning::Method(method)};
+  const auto [route, p, q, teams, method, panel, span] = items;
+  return {tuning::Route(route), p, q, teams, tuning::Method(method), panel, span};
 }
 
 std::vector<RowItems> items_of(const std::vector<Row>& rows) {

@@ -3,7 +3,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-_Choice: TypeAlias = tuple[int, int, int, int, int]
+_Choice: TypeAlias = tuple[int, ...]
 _Outline: TypeAlias = tuple[Sequence[int], int]
 _Row: TypeAlias = tuple[str, str, int, int, int, int, _Choice, float]
 

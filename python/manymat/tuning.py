@@ -25,14 +25,17 @@ class Choice(NamedTuple):
     q: int
     teams: int
     method: str
+    panel: int = 0
+    span: int = 0
 
     @classmethod
-    def from_numbers(cls, numbers: tuple[int, int, int, int, int]) -> "Choice":
-        route, p, q, teams, method = numbers
-        return cls(ROUTES[route], p, q, teams, METHODS[method])
+    def from_numbers(cls, numbers: tuple[int, ...]) -> "Choice":
+        route, p, q, teams, method, panel, span = numbers
+        return cls(ROUTES[route], p, q, teams, METHODS[method], panel, span)
 
-    def numbers(self) -> tuple[int, int, int, int, int]:
-        return ROUTES.index(self.route), self.p, self.q, self.teams, METHODS.index(self.method)
+    def numbers(self) -> tuple[int, ...]:
+        route, method = ROUTES.index(self.route), METHODS.index(self.method)
+        return route, self.p, self.q, self.teams, method, self.panel, self.span
 
     def __str__(self) -> str:
         return _core.describe_choice(self.numbers())

@@ -9,10 +9,9 @@
 #include <mutex>
 #include <shared_mutex>
 
-#include "cuda/blas.hpp"
 #include "cuda/source.hpp"
 #include "cuda/transfer.hpp"
-#include "job/reshape.hpp"
+#include "cuda/vendor.hpp"
 
 namespace manymat::cuda {
 namespace {
@@ -67,10 +66,11 @@ Prepared& prepare(const Problem& problem, const DeviceInfo& device, bool vendor)
   static auto& prepared = *new Memo<Key, Prepared>;  // outlives threads that still run at exit
   std::intptr_t forced = 0;
   if (const auto& choice = tuning::forced_choice())
-    for (const int field : {int(choice->route) + 1, int(choice->method), choice->p, choice->q, choice->teams})
-      forced = forced * 2048 + field % 2048;
+    for (const int field : {int(choice->route) * 8 + int(choice->method) + 1, choice->p * 64 + choice->panel,
+                            choice->q, choice->teams, choice->span})
+      forced = forced * 4096 + field % 4096;
   const int kind =
-      (((problem.variant * 8 + int(problem.type)) * 8 + int(problem.stored)) * 4 + int(problem.regime)) * 2 +
+      (((problem.variant * 8 + int(problem.type)) * 8 + int(problem.stored)) * 8 + int(problem.regime)) * 2 +
       int(vendor);
   const Key key{reinterpret_cast<std::intptr_t>(problem.program),
                 kind,
@@ -92,8 +92,7 @@ Prepared& prepare(const Problem& problem, const DeviceInfo& device, bool vendor)
 Prepared& prepare(const Job& job, const Problem& problem, const DeviceInfo& device) {
   Prepared& best = prepare(problem, device, true);
   if (best.decision.choice.route != Route::vendor) return best;
-  return device.ordinal >= 0 && blas_can_multiply(job, device.ordinal) ? best
-                                                                       : prepare(problem, device, false);
+  return device.ordinal >= 0 && vendor_can_run(job, device.ordinal) ? best : prepare(problem, device, false);
 }
 
 const Kernel& kernel_of(Prepared& prepared, const Problem& problem, int device) {
@@ -129,20 +128,11 @@ int Backend::piece_length(const Job& job) const {
 
 void Backend::fill_zero(char* memory, std::size_t bytes) { cuda::fill_zero(memory, bytes, stream_); }
 
-void Backend::move_addend_to_result(const Job& job) {
-  const Operand &addend = job.work.inputs[2], &result = job.work.outputs[0];
-  const bool is_in_place = addend.data == result.data && !addend.negate && !addend.conjugate;
-  if (addend.data != nullptr && !is_in_place) submit_copy(*this, job.work.batch, addend, result);
-}
-
 void Backend::run(const Job& job) {
   const Problem problem = tuning::problem_of(job, info_);
   Prepared& prepared = prepare(job, problem, info_);
   const Choice& choice = prepared.decision.choice;
-  if (choice.route == Route::vendor) {
-    move_addend_to_result(job);
-    return blas_multiply(job, device_, stream_);
-  }
+  if (choice.route == Route::vendor) return run_by_vendor(job, *this, device_, stream_);
 
   const Kernel& kernel = kernel_of(prepared, problem, device_);
   const int threads = choice.p * choice.q * choice.teams;
@@ -165,13 +155,14 @@ void Backend::run(const Job& job) {
 
 std::string Backend::describe(const Job& job) {
   const auto [choice, origin] = decide(job, info_);
-  if (choice.route == Route::vendor) move_addend_to_result(job);
+  const std::string way =
+      choice.route == Route::vendor ? plan_by_vendor(job, *this, device_) : tuning::to_string(choice);
   if (choice.route == Route::memory) {
     kernel::Launch launch;
     const MemoryPlan plan = choose_residences(job, choice, info_, launch);
     if (launch.workspace_per_block > 0) take_workspace(plan.blocks * launch.workspace_per_block);
   }
-  return "sm_" + std::to_string(info_.arch) + ", " + tuning::to_string(choice) + " (" + origin + ")";
+  return "sm_" + std::to_string(info_.arch) + ", " + way + " (" + origin + ")";
 }
 
 }  // namespace manymat::cuda

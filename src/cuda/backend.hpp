@@ -20,7 +20,6 @@ class Backend final : public manymat::Backend {
   void run(const Job& job) override;
   std::string describe(const Job& job) override;
   void fill_zero(char* memory, std::size_t bytes) override;
-  void move_addend_to_result(const Job& job);
 
   int device_;
   Stream stream_;

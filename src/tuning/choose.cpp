@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "tuning/cost.hpp"
+#include "tuning/panels.hpp"
 
 namespace manymat::tuning {
 namespace {
@@ -30,14 +31,6 @@ bool is_sensible(const Problem& problem, int p, int q) {
   return p < 2 * slot.rows && q < 2 * slot.columns;
 }
 
-constexpr Choice by_panels{Route::memory, warp_size, kernel::blocked_threads / warp_size, 1, Method::blocked};
-
-bool can_use_panels(const Problem& problem, const cuda::DeviceInfo& device) {
-  const Long bytes =
-      stage_bytes(problem.traits(), problem.type, problem.extents) + sizeof(kernel::DirectoryEntry);
-  return problem.traits().has_blocked_form && bytes <= device.shared_per_block;
-}
-
 bool applies(Method method, const Problem& problem, int p, int q) {
   if (method == Method::jacobi) return p * q == 1 && problem.extents.n <= problem.traits().largest_jacobi;
   return method == Method::usual || (problem.traits().pivots && p > 1);
@@ -60,6 +53,17 @@ void add_register_teams(const Problem& problem, const cuda::DeviceInfo& device, 
     std::ranges::stable_sort(same_team, {}, &Ranked::cost);
     for (std::size_t later = 1; later < same_team.size(); ++later)
       same_team[later].cost *= 1 + 0.15 * double(later);
+  }
+}
+
+// The rule is unsure where panels overtake the chip, so a short sweep must meet both.
+void add_panels(const Problem& problem, const cuda::DeviceInfo& device, std::vector<Ranked>& ranked) {
+  const double cost = cost_by_panels(problem, device);
+  const bool fits_chip = ranked.front().choice.route == Route::registers;
+  std::size_t place = fits_chip && ranked.front().cost < cost ? 1 : 0;
+  for (const Choice& choice : panel_choices(problem, device)) {
+    ranked.insert(ranked.begin() + Long(std::min(place, ranked.size())), {cost, choice});
+    place += fits_chip ? 2 : 1;
   }
 }
 
@@ -94,7 +98,7 @@ const Row* nearest_row(const std::vector<Row>& rows, const Problem& problem, con
 
 bool is_feasible(const Problem& problem, const Choice& choice, const cuda::DeviceInfo& device) {
   if (choice.route == Route::vendor) return problem.traits().has_vendor_routine;
-  if (choice.method == Method::blocked) return choice == by_panels && can_use_panels(problem, device);
+  if (choice.method == Method::blocked) return can_use_panels(problem, choice, device);
   if (!std::has_single_bit(unsigned(choice.p)) || !std::has_single_bit(unsigned(choice.q)) ||
       choice.p > warp_size || choice.q > most_threads || choice.teams < 1 || choice.teams > most_threads)
     return false;
@@ -118,9 +122,13 @@ std::vector<Choice> candidates(const Problem& problem, const cuda::DeviceInfo& d
                                 std::max({problem.extents.m, problem.extents.n, problem.extents.k}) <= 64;
     ranked.push_back({cost_in_memory(problem, choice, device) * (is_last_resort ? 1e6 : 1), choice});
   }
-  if (problem.traits().has_vendor_routine)
-    ranked.push_back({cost_of_vendor(problem, device), {.route = Route::vendor}});
   std::ranges::stable_sort(ranked, {}, &Ranked::cost);
+  add_panels(problem, device, ranked);
+  if (problem.traits().has_vendor_routine) {
+    const double cost = cost_of_vendor(problem, device);
+    ranked.insert(std::ranges::find_if(ranked, [&](const Ranked& entry) { return entry.cost > cost; }),
+                  {cost, {.route = Route::vendor}});
+  }
 
   std::vector<Choice> choices;
   choices.reserve(ranked.size());
@@ -129,9 +137,6 @@ std::vector<Choice> candidates(const Problem& problem, const cuda::DeviceInfo& d
   const auto vendor = std::ranges::find(choices, Route::vendor, &Choice::route);
   if (vendor != choices.end() && vendor > choices.begin())
     std::rotate(choices.begin() + 1, vendor, vendor + 1);
-  // It has no model of the blocked kernels at all, so only a table chooses them.
-  if (std::min(problem.extents.m, problem.extents.n) > 64 && can_use_panels(problem, device))
-    choices.insert(choices.begin() + 1, by_panels);
   return choices;
 }
 
@@ -159,8 +164,10 @@ std::optional<Choice>& forced_choice() {
 std::string to_string(const Choice& choice) {
   if (choice.route == Route::vendor) return "cuBLAS";
   const std::string team = std::to_string(choice.p) + "x" + std::to_string(choice.q);
-  if (choice.route == Route::memory)
-    return team + " in memory" + (choice.method == Method::blocked ? ", by panels" : "");
+  if (choice.method == Method::blocked)
+    return team + " by panels of " + std::to_string(choice.panel) + " in spans of " +
+           std::to_string(choice.span);
+  if (choice.route == Route::memory) return team + " in memory";
   return team + " in registers, " + std::to_string(choice.teams) + " per block" +
          (choice.method == Method::board    ? ", rows by board"
           : choice.method == Method::jacobi ? ", Jacobi"

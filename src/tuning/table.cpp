@@ -17,8 +17,9 @@ constexpr int largest_extent = 1 << 30;
 constexpr int largest_block = 1024;
 
 using Names = std::span<const std::string_view>;
-constexpr std::string_view columns[] = {"format", "program", "dtype", "m",     "n",      "k", "regime",
-                                        "route",  "p",       "q",     "teams", "method", "ns"};
+constexpr std::string_view columns[] = {"format", "program", "dtype", "m",    "n",
+                                        "k",      "regime",  "route", "p",    "q",
+                                        "teams",  "method",  "panel", "span", "ns"};
 constexpr std::string_view dtypes[] = {"float32",    "float64", "complex64",
                                        "complex128", "float16", "bfloat16"};
 // In the order of their enumerations.
@@ -83,6 +84,12 @@ class Cells {
     return value;
   }
 
+  int integer_or_zero(std::string_view column, int most) const {
+    const std::vector<std::string>& header = csv_.header.cells;
+    const bool is_given = std::ranges::find(header, column) != header.end() && !text(column).empty();
+    return is_given ? integer(column, 0, most) : 0;
+  }
+
   int power_of_two(std::string_view column, int most) const {
     const int value = integer(column, 1, most);
     if (!std::has_single_bit(unsigned(value))) reject(column, "a power of two");
@@ -136,7 +143,8 @@ void check_format(const Csv& csv) {
 void check_header(const Record& header) {
   for (const std::string_view column : columns) {
     const auto count = std::count(header.cells.begin(), header.cells.end(), column);
-    if (count != 1) {
+    const bool is_optional = column == "panel" || column == "span";
+    if (count > 1 || (count == 0 && !is_optional)) {
       throw_at(header.line, "the header has " + std::string(count ? "more than one" : "no") + " \"" +
                                 std::string(column) + "\" column; it needs " + join(columns, ","));
     }
@@ -165,6 +173,8 @@ Row parse_row(const Cells& cells) {
   choice.q = cells.power_of_two("q", largest_block / choice.p);
   choice.teams = cells.integer("teams", 1, largest_block / (choice.p * choice.q));
   choice.method = Method(cells.one_of("method", methods));
+  choice.panel = cells.integer_or_zero("panel", 32);
+  choice.span = cells.integer_or_zero("span", 1024);
   row.ns = cells.time("ns");
   return row;
 }
@@ -216,6 +226,7 @@ std::string format_table(std::span<const Row> rows) {
     word(routes[int(choice.route)]);
     for (const int count : {choice.p, choice.q, choice.teams}) number(count);
     word(methods[int(choice.method)]);
+    for (const int count : {choice.panel, choice.span}) number(count);
     text += format_time(row.ns) + "\n";
   }
   return text;

@@ -27,6 +27,8 @@ struct Choice {
   int p = 1, q = 1;  // the team is p x q threads; powers of two, p <= 32, p * q <= 1024
   int teams = 1;     // matrices per block
   Method method = Method::usual;
+  int panel = 0,
+      span = 0;  // by panels: the columns factorised at once, and those applied to the rest at once
 
   bool operator==(const Choice&) const = default;
 };

@@ -10,9 +10,10 @@ namespace {
 using namespace tuning;
 using Table = Sandbox;
 
-const std::string header = "format,program,dtype,m,n,k,regime,route,p,q,teams,method,ns\n";
-const std::string first = "1,cholesky,float32,16,16,0,full,registers,4,2,16,usual,0.72\n";
-const std::string second = "1,not_written_yet,complex128,1024,1024,1,mixed,memory,32,8,1,board,1234.5\n";
+const std::string header = "format,program,dtype,m,n,k,regime,route,p,q,teams,method,panel,span,ns\n";
+const std::string first = "1,cholesky,float32,16,16,0,full,registers,4,2,16,usual,0,0,0.72\n";
+const std::string second =
+    "1,not_written_yet,complex128,1024,1024,1,mixed,memory,32,8,1,blocked,8,64,1234.5\n";
 const std::string sample = header + first + second;
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
@@ -31,6 +32,11 @@ TEST_F(Table, ReadsEveryColumn) {
   EXPECT_EQ(rows[0].choice, (Choice{Route::registers, 4, 2, 16, Method::usual}));
   EXPECT_EQ(rows[0].ns, 0.72);
   EXPECT_EQ(format_table(rows), sample);
+}
+
+TEST_F(Table, ThePanelColumnsAreOptional) {
+  const std::string shorter = replaced(header, ",panel,span", "") + replaced(first, "usual,0,0", "usual");
+  EXPECT_EQ(format_table(parse_table(shorter)), header + first);
 }
 
 TEST_F(Table, ReadsWhatSpreadsheetsAndEditorsSave) {

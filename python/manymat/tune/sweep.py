@@ -16,8 +16,17 @@ from .._tools.worker import Worker, WorkerError, describe, one_line
 from .cells import Candidate, Cell, Key
 from .timing import check_device, time_candidate
 
-_CHOICE_FIELDS = ("route", "p", "q", "teams", "method")
-LOG_COLUMNS = (*Key._fields, "op", "batch", "rank", *_CHOICE_FIELDS, "ns", "residual", "verdict", "detail")
+LOG_COLUMNS = (
+    *Key._fields,
+    "op",
+    "batch",
+    "rank",
+    *tuning.Choice._fields,
+    "ns",
+    "residual",
+    "verdict",
+    "detail",
+)
 
 _LONGEST_TIMING_SECONDS = 60
 _CELLS_COMPILED_AHEAD = 200  # keeps every core busy, yet cannot push its own kernels out of the disk cache
@@ -110,8 +119,7 @@ class Sweep:
 
         for (rank, choice, _), verdict, ns, residual, detail in outcomes:
             call = cell.call.problem.trial_name, cell.call.batch
-            fields = [getattr(choice, name) for name in _CHOICE_FIELDS]
-            self._log.write([*cell.key, *call, rank, *fields, ns, residual, verdict, detail])
+            self._log.write([*cell.key, *call, rank, *choice, ns, residual, verdict, detail])
             if ns is None:
                 self.failed_candidates += 1
                 tqdm.write(f"{cell.key}: {choice}: {verdict}: {detail}")

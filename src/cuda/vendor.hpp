@@ -1,0 +1,17 @@
+// The jobs that go to one of NVIDIA's libraries.
+#pragma once
+
+#include "cuda/device.hpp"
+#include "job/job.hpp"
+
+namespace manymat::cuda {
+
+// Whether the library is installed and can take this job.
+bool vendor_can_run(const Job& job, int device);
+
+void run_by_vendor(const Job& job, manymat::Backend& backend, int device, Stream stream);
+
+// Submits the jobs and takes the workspace that run_by_vendor() would, and names the library.
+std::string plan_by_vendor(const Job& job, manymat::Backend& backend, int device);
+
+}  // namespace manymat::cuda
