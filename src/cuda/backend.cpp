@@ -4,11 +4,13 @@
 #include <atomic>
 #include <climits>
 #include <cstdint>
+#include <future>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
 
+#include "cuda/size_classes.hpp"
 #include "cuda/source.hpp"
 #include "cuda/transfer.hpp"
 #include "cuda/vendor.hpp"
@@ -105,6 +107,19 @@ const Kernel& kernel_of(Prepared& prepared, const Problem& problem, int device) 
   return kernel;
 }
 
+// So that a first call waits for the slowest of its kernels, not for their sum.
+void compile_together(const std::vector<Job>& jobs, const DeviceInfo& device) {
+  std::vector<std::future<void>> compiles;
+  for (const Job& job : jobs) {
+    const Problem problem = tuning::problem_of(job, device);
+    Prepared& prepared = prepare(job, problem, device);
+    if (prepared.kernel.load(std::memory_order_acquire) == nullptr)
+      compiles.push_back(
+          std::async(std::launch::async, [&, problem] { kernel_of(prepared, problem, device.ordinal); }));
+  }
+  for (std::future<void>& compile : compiles) compile.get();
+}
+
 }  // namespace
 
 tuning::Decision decide(const Job& job, const DeviceInfo& device) {
@@ -120,10 +135,16 @@ Backend::Backend(int device, Stream stream, int arch, Workspace& workspace, Plan
 }
 
 int Backend::piece_length(const Job& job) const {
-  constexpr int widest_tile = 64;
+  const int widest_tile = job.program->traits.has_blocked_form && job.work.dims.n > 128 ? 128 : 64;
   const bool is_vendors =
       job.program->traits.has_vendor_routine && decide(job, info_).choice.route == Route::vendor;
   return is_vendors ? INT_MAX : widest_tile;
+}
+
+std::vector<Job> Backend::split_by_size(const Job& job) {
+  std::vector<Job> classes = tuning::forced_choice() ? std::vector{job} : size_classes(job, info_);
+  if (scope_ && classes.size() > 1) compile_together(classes, info_);
+  return classes;
 }
 
 void Backend::fill_zero(char* memory, std::size_t bytes) { cuda::fill_zero(memory, bytes, stream_); }
@@ -145,10 +166,15 @@ void Backend::run(const Job& job) {
     return kernel.launch(plan.blocks, threads, plan.shared_bytes, stream_, &launch);
   }
   choose_transfers(job, prepared.layout.config, launch);
+  // A block that gathers needs many to choose from. An odd number of them mixes a batch with a period.
+  const Long most_blocks = problem.regime == tuning::Regime::mixed
+                               ? Long{prepared.layout.resident_blocks} * info_.multiprocessors * 2 - 1
+                               : INT_MAX;
   const Long most_matrices = (Long{1} << 30) * choice.teams;
   for (; launch.first < count; launch.first = launch.end) {
     launch.end = std::min(count, launch.first + most_matrices);
-    const auto blocks = unsigned((launch.end - launch.first + choice.teams - 1) / choice.teams);
+    const auto blocks =
+        unsigned(std::min((launch.end - launch.first + choice.teams - 1) / choice.teams, most_blocks));
     kernel.launch(blocks, threads, prepared.layout.shared_bytes, stream_, &launch);
   }
 }

@@ -17,6 +17,7 @@ class Backend final : public manymat::Backend {
   int piece_length(const Job& job) const override;
 
  private:
+  std::vector<Job> split_by_size(const Job& job) override;
   void run(const Job& job) override;
   std::string describe(const Job& job) override;
   void fill_zero(char* memory, std::size_t bytes) override;

@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include "tuning/panels.hpp"
+
 namespace manymat::cuda {
 namespace {
 
@@ -21,7 +23,7 @@ std::string literal(const kernel::Config& config) {
   return "Config{{" + joined({config.extents.m, config.extents.n, config.extents.k}) + "}, " +
          joined({config.variant, config.p, config.q, config.teams}) + ", Method(" +
          std::to_string(int(config.method)) + "), {" + slots + "}, " + literal(config.scratch) + ", " +
-         std::to_string(config.directory) + "}";
+         joined({config.directory, int(config.gathers)}) + "}";
 }
 
 // cholesky_solve becomes CholeskySolve.
@@ -57,7 +59,11 @@ KernelSource source_of(const tuning::Problem& problem, const tuning::Choice& cho
     arguments = literal(layout.config);
     resident_blocks = layout.resident_blocks;
   }
-  if (is_blocked) arguments += ", blocked::Form<program::" + class_name(program) + ">";
+  if (is_blocked) {
+    const kernel::Panels plan = tuning::plan_panels(problem, choice, device);
+    arguments += ", blocked::Form<program::" + class_name(program) + ", Panels{" +
+                 joined({plan.width, plan.span, plan.held_rows, plan.staged_rows}) + "}>";
+  }
   const std::string route = in_registers ? "register" : "memory";
   return {name, "#include \"manymat/gpu/" + route + "_kernel.hpp\"\n#include \"manymat/" +
                     (is_blocked ? "blocked/" : "program/") + program + ".hpp\"\n" +

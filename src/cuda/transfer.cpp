@@ -1,9 +1,13 @@
 #include "cuda/transfer.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cstdint>
 #include <cstdlib>
 #include <utility>
+
+#include "job/reshape.hpp"
+#include "tuning/panels.hpp"
 
 namespace manymat::cuda {
 namespace {
@@ -13,6 +17,8 @@ using kernel::Fastest;
 using kernel::none;
 using kernel::Slot;
 using kernel::vector_bytes;
+
+constexpr int line_bytes = 128;
 
 // Whether every matrix starts on a multiple of `bytes`. Behind pointers only a real number's own size is
 // sure.
@@ -41,14 +47,16 @@ Fastest fastest_index(const Operand& operand, const kernel::Batch& batch, int te
 
 // `is_raw` says that no sign changes on the way, and `is_whole` that `sizes=` hides nothing.
 Access access_to(const Operand& operand, const kernel::Batch& batch, const Slot& slot,
-                 kernel::Placement place, Type type, int teams, bool is_raw, bool is_whole) {
+                 kernel::Placement place, Type type, const kernel::Config& config, bool is_raw,
+                 bool is_whole) {
   const int bytes = size_of(type), stored = size_of(operand.type);
   const bool has_full_rows = is_whole && is_packed(operand) && operand.columns == slot.columns;
   const bool is_one_run =
-      has_full_rows && operand.rows == slot.rows && kernel::is_evenly_spaced(operand, batch) &&
+      !config.gathers && has_full_rows && operand.rows == slot.rows &&
+      kernel::is_evenly_spaced(operand, batch) &&
       (batch.shape[0] == 1 || operand.batch_strides[0] == Long{slot.rows} * slot.columns * stored) &&
       reinterpret_cast<std::uintptr_t>(operand.data) % vector_bytes == 0 &&
-      kernel::has_block_vectors(slot, place, bytes, teams);
+      kernel::has_block_vectors(slot, place, bytes, config.teams);
   if (!is_raw) return Access::converted;
   if (is_one_run && type == Type::float32 && stored == 2) return Access::packed_halves;
   if (operand.type != type || !entries_are_aligned(operand, batch)) return Access::converted;
@@ -65,10 +73,27 @@ Access access_to(const Operand& operand, const kernel::Batch& batch, const Slot&
              : Access::entries;
 }
 
-bool can_host(const Job& job, const Operand& operand, const Slot& slot) {
-  return operand.data != nullptr && operand.type == type_of(slot.element, job.type) && !operand.conjugate &&
-         !operand.negate && operand.rows == slot.rows && operand.columns == slot.columns &&
-         has_packed_rows(operand) && entries_are_aligned(operand, job.work.batch);
+// Whether a kernel in memory can take the operand as a Grid.
+bool is_grid(const Job& job, const Operand& operand, const Slot& slot) {
+  return operand.data != nullptr && operand.type == type_of(slot.element, job.type) && !operand.negate &&
+         entries_are_aligned(operand, job.work.batch) &&
+         std::max(std::abs(operand.row_stride), std::abs(operand.column_stride)) / size_of(operand.type) <=
+             INT_MAX;
+}
+
+// Panels read a factor in either order and as its conjugate. Everything else needs plain rows.
+bool can_host(const Job& job, const Operand& operand, const Slot& slot, bool is_factor = false) {
+  return is_grid(job, operand, slot) && operand.rows == slot.rows && operand.columns == slot.columns &&
+         (is_factor ? has_packed_rows(operand) || has_packed_rows(transposed(operand))
+                    : has_packed_rows(operand) && !operand.conjugate);
+}
+
+// The elements that a form by panels needs for its corners, its products with a span, or its columns' flags.
+Long spare_elements(const Job& job, Long span) {
+  const Dims dims = job.work.dims;
+  if (job.program->traits.sums_columns) return span * (span + dims.n + dims.k + vector_bytes);
+  return std::string_view(job.program->traits.name).find("inv") != std::string_view::npos ? 2 * span * span
+                                                                                          : dims.k;
 }
 
 }  // namespace
@@ -80,8 +105,8 @@ void choose_transfers(const Job& job, const kernel::Config& config, kernel::Laun
     const Slot& slot = slots.at[number];
     const auto transfer = [&](const Operand& operand, bool is_raw, bool is_whole) {
       return kernel::Transfer{
-          access_to(operand, work.batch, slot, config.slots[number], type_of(slot.element, job.type),
-                    config.teams, is_raw && !operand.negate, is_whole),
+          access_to(operand, work.batch, slot, config.slots[number], type_of(slot.element, job.type), config,
+                    is_raw && !operand.negate, is_whole),
           fastest_index(operand, work.batch, config.teams)};
     };
     if (slot.input != none)
@@ -96,52 +121,65 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
                              kernel::Launch& launch) {
   using Kind = kernel::Residence::Kind;
   const kernel::Work& work = job.work;
-  const int threads = choice.p * choice.q;
-  Long shared = sizeof(kernel::DirectoryEntry), workspace = 0, room = device.shared_per_block;
-  if (choice.method == tuning::Method::blocked) {
-    shared += tuning::stage_bytes(job.program->traits, job.type, work.dims);
-    // A second block on the multiprocessor is worth more than a slot in shared memory.
-    const Long half = device.shared_per_multiprocessor / 2 - 1024;
-    if (shared < half) room = std::min(room, half);
+  const int threads = choice.p * choice.q, element = size_of(job.type);
+  const bool by_panels = choice.method == tuning::Method::blocked;
+  Long shared = sizeof(kernel::DirectoryEntry), workspace = 0, room = device.shared_per_block,
+       most_shared = room;
+  if (by_panels) {
+    shared += kernel::StageLayout{element}.bytes(
+        tuning::plan_panels(tuning::problem_of(job, device), choice, device));
+    // Products live on the cache, which has what shared memory leaves.
+    most_shared = std::max(work.dims.m, work.dims.n) * Long{2} * element;
   }
-  const auto place = [&](Long bytes) {
-    bytes = (bytes + vector_bytes - 1) / vector_bytes * vector_bytes;
-    const bool fits = shared + bytes <= room;
-    Long& used = fits ? shared : workspace;
-    return kernel::Residence{fits ? Kind::shared : Kind::workspace, std::exchange(used, used + bytes)};
+  const auto fits = [&](Long bytes) { return bytes <= most_shared && shared + bytes + vector_bytes <= room; };
+  const auto place = [&](Long bytes, int pitch = 0) {
+    const bool is_shared = fits(bytes);
+    const Long unit = is_shared ? vector_bytes : line_bytes;
+    Long& used = is_shared ? shared : workspace;
+    return kernel::Residence{is_shared ? Kind::shared : Kind::workspace,
+                             std::exchange(used, used + (bytes + unit - 1) / unit * unit), pitch};
   };
   const Long longest = job.program->traits.posts_columns || job.program->traits.reorders_rows
                            ? std::max(work.dims.m, work.dims.n)
                            : 0;
-  // Blocked QR keeps a panel's products with every column there.
-  const bool holds_products = choice.method == tuning::Method::blocked && job.program->traits.sums_columns;
-  const Long products = (Long{work.dims.n} + work.dims.k) * kernel::StageLayout{size_of(job.type)}.width();
-  launch.board = place(std::max(longest, holds_products ? products : 0) * size_of(job.type));
+  launch.board = place(longest * element);
   launch.tags = place(longest * Long{sizeof(int)});
+  launch.spare = place(by_panels ? spare_elements(job, choice.span) * element : 0);
 
   // The small slots come last in a program, and should be the ones to get shared memory.
   const kernel::Slots slots = job.program->slots(work.dims, job.variant);
   for (int number = slots.count() - 1; number >= 0; --number) {
     const Slot& slot = slots.at[number];
-    const Long bytes = Long{slot.rows} * slot.columns * size_of(type_of(slot.element, job.type));
-    const bool is_large = shared + bytes > room;
-    if (is_large && slot.output != none && can_host(job, work.outputs[slot.output], slot))
-      launch.slots[number] = {Kind::output};
-    else if (is_large && slot.read_only && work.sizes.data == nullptr &&
-             can_host(job, work.inputs[slot.input], slot))
-      launch.slots[number] = {Kind::input};
-    else
-      launch.slots[number] = place(bytes);
+    const int entry = size_of(type_of(slot.element, job.type));
+    const auto access = [&](const Operand& operand) {
+      return is_grid(job, operand, slot) ? Access::entries : Access::converted;
+    };
+    if (slot.input != none) launch.loads[slot.input].access = access(work.inputs[slot.input]);
+    if (slot.output != none && !work.outputs[slot.output].conjugate)
+      launch.stores[slot.output].access = access(work.outputs[slot.output]);
+    const bool is_large = !fits(Long{slot.rows} * slot.columns * entry),
+               is_padded = by_panels && is_large && slot.columns > 16;
+    if (is_large && slot.output != none && can_host(job, work.outputs[slot.output], slot)) {
+      launch.slots[number] = {Kind::output, 0, int(work.outputs[slot.output].row_stride / entry)};
+    } else if (is_large && slot.read_only && (by_panels || work.sizes.data == nullptr) &&
+               can_host(job, work.inputs[slot.input], slot, by_panels)) {
+      launch.slots[number] = {Kind::input, 0, int(work.inputs[slot.input].row_stride / entry)};
+    } else {
+      const int pitch = is_padded ? kernel::round_up(slot.columns, 32 / entry) : slot.columns;
+      launch.slots[number] = place(Long{slot.rows} * pitch * entry, pitch);
+    }
   }
   launch.workspace_per_block = workspace;
 
-  constexpr Long most_workspace = Long{1} << 28;
-  const Long resident = std::clamp<Long>(device.shared_per_multiprocessor / (shared + 1024), 1,
-                                         device.threads_per_multiprocessor / threads);
-  const Long affordable = std::max<Long>(most_workspace / std::max<Long>(workspace, 1), 1);
-  return {
-      int(shared),
-      int(std::min({work.batch.count(), std::min<Long>(resident, 4) * device.multiprocessors, affordable}))};
+  const Long most_workspace = Long{1} << (by_panels ? 30 : 28);
+  const Long resident =
+      std::clamp<Long>(device.shared_per_multiprocessor / (shared + 1024), 1,
+                       by_panels ? 512 / threads : std::min(device.threads_per_multiprocessor / threads, 4));
+  // Without a workspace the card may deal the matrices out as blocks finish.
+  const Long most_blocks =
+      workspace == 0 ? INT_MAX
+                     : std::clamp<Long>(most_workspace / workspace, 1, resident * device.multiprocessors);
+  return {int(shared), int(std::min(work.batch.count(), most_blocks))};
 }
 
 }  // namespace manymat::cuda

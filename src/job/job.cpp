@@ -17,6 +17,11 @@ void Backend::submit(const Job& job) {
     padded.work.dims = {std::max(job.work.dims.m, 1), std::max(job.work.dims.n, 1), job.work.dims.k};
     return submit(padded);
   }
+  if (job.work.sizes.data == nullptr) return run_or_plan(job);
+  for (const Job& part : split_by_size(job)) run_or_plan(part);
+}
+
+void Backend::run_or_plan(const Job& job) {
   if (plan_ == nullptr) return run(job);
   const Dims dims = job.work.dims;
   const std::string extents = std::to_string(dims.m) + "x" + std::to_string(dims.n) +

@@ -66,12 +66,16 @@ class Backend {
   virtual int piece_length(const Job& job) const = 0;
 
  protected:
+  // Jobs that between them do one with `sizes=`.
+  virtual std::vector<Job> split_by_size(const Job& job) { return {job}; }
   virtual void run(const Job& job) = 0;
   // Also takes the workspace that run() would.
   virtual std::string describe(const Job& job) = 0;
   virtual void fill_zero(char* memory, std::size_t bytes) = 0;
 
  private:
+  void run_or_plan(const Job& job);
+
   Workspace& workspace_;
   Plan* plan_;
 };

@@ -116,12 +116,6 @@ int estimate_registers(const Problem& problem, const Choice& choice) {
 
 }  // namespace
 
-Long stage_bytes(const kernel::Traits& traits, Type type, Dims dims) {
-  const Long bytes =
-      kernel::StageLayout{size_of(type)}.bytes(traits.pivots || traits.sums_columns ? dims.m : 0);
-  return (bytes + vector_bytes - 1) / vector_bytes * vector_bytes;
-}
-
 Share share_of(const Problem& problem, const Choice& choice, int slot) {
   const Slot tile = problem.slots().at[slot];
   Share share{ceil_div(tile.rows, choice.p), ceil_div(tile.columns, choice.q)};
@@ -140,6 +134,7 @@ Layout lay_out(const Problem& problem, const Choice& choice, const cuda::DeviceI
   config.q = choice.q;
   config.teams = choice.teams;
   config.method = choice.method;
+  config.gathers = problem.regime == Regime::mixed;
   layout.registers = estimate_registers(problem, choice);
   if (layout.registers > most_registers) return layout;
 

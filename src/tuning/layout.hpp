@@ -23,7 +23,4 @@ struct Share {
 
 Share share_of(const Problem& problem, const Choice& choice, int slot);
 
-// The shared memory of a blocked kernel, apart from its slots. LU and QR need a whole panel there.
-Long stage_bytes(const kernel::Traits& traits, Type type, Dims dims);
-
 }  // namespace manymat::tuning

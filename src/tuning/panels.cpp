@@ -1,24 +1,104 @@
 #include "tuning/panels.hpp"
 
-#include "tuning/layout.hpp"
+#include <algorithm>
+#include <bit>
 
 namespace manymat::tuning {
 namespace {
 
-constexpr Choice by_panels{Route::memory, kernel::warp_size, 8, 1, Method::blocked};
+using kernel::warp_size;
+
+// The kernels may use 128 registers a thread.
+constexpr int most_warps = 16;
+
+bool holds_panels(const Problem& problem) { return problem.traits().pivots || problem.traits().sums_columns; }
+
+kernel::StageLayout stage_of(const Problem& problem) { return {size_of(problem.type)}; }
+
+int rows_in_registers(const Problem& problem, int warps, int width) {
+  constexpr int registers_for_panel = 80;
+  const int per_row =
+      kernel::ceil_div(width, warps) * size_of(problem.type) / 4 + (problem.traits().pivots ? 1 : 0);
+  return std::min(registers_for_panel / per_row, 32) * warp_size;
+}
+
+// What is left for a panel, beside the boards and the short slots.
+int rows_in_shared_memory(const Problem& problem, int width, const cuda::DeviceInfo& device) {
+  return device.shared_per_block * 3 / 4 / ((width + 1) * size_of(problem.type)) / warp_size * warp_size;
+}
+
+// The widest panel that fits registers, or else shared memory.
+int usual_width(const Problem& problem, int warps, const cuda::DeviceInfo& device) {
+  const int side = stage_of(problem).side(), m = problem.extents.m;
+  if (!holds_panels(problem)) return side;
+  for (const int width : {side, side / 2})
+    if (m <=
+        std::min(rows_in_registers(problem, warps, width), rows_in_shared_memory(problem, width, device)))
+      return width;
+  int width = side;
+  while (width > 4 && m > rows_in_shared_memory(problem, width, device)) width /= 2;
+  return width;
+}
+
+int usual_warps(const Problem& problem) {
+  const kernel::Traits& traits = problem.traits();
+  const Dims dims = problem.extents;
+  const int lines = holds_panels(problem)  ? dims.m
+                    : traits.posts_columns ? dims.n / 2
+                                           : std::max(dims.k, 128);
+  const bool is_short = problem.regime != Regime::full && problem.regime != Regime::mixed;
+  return std::clamp(int(std::bit_ceil(unsigned(lines))) / warp_size * (is_short ? 2 : 1), 2, most_warps);
+}
 
 }  // namespace
 
 std::vector<Choice> panel_choices(const Problem& problem, const cuda::DeviceInfo& device) {
-  if (std::min(problem.extents.m, problem.extents.n) <= 64 || !can_use_panels(problem, by_panels, device))
+  if (std::min(problem.extents.m, problem.extents.n) < 32 ||
+      std::max(problem.extents.m, problem.extents.n) <= 64)
     return {};
-  return {by_panels};
+  const int n = problem.extents.n, warps = usual_warps(problem);
+  const int span = n <= 128   ? 32
+                   : n <= 512 ? 64
+                              : 128,
+            other_span = span == 64 && n <= 256 ? 32
+                         : span == 128          ? 64
+                                                : 2 * span;
+  std::vector<Choice> choices;
+  const auto add = [&](int q, int narrower, int columns) {
+    if (q < 2 || q > most_warps) return;
+    const Choice choice{
+        Route::memory, warp_size, q, 1, Method::blocked, usual_width(problem, q, device) / narrower, columns};
+    if (can_use_panels(problem, choice, device) && std::ranges::find(choices, choice) == choices.end())
+      choices.push_back(choice);
+  };
+  add(warps, 1, span);
+  add(warps / 2, 1, span);
+  add(warps, 1, other_span);
+  add(warps * 2, 1, span);
+  if (holds_panels(problem)) add(warps, 2, span);
+  add(warps / 2, 1, other_span);
+  return choices;
 }
 
 bool can_use_panels(const Problem& problem, const Choice& choice, const cuda::DeviceInfo& device) {
-  const Long bytes =
-      stage_bytes(problem.traits(), problem.type, problem.extents) + sizeof(kernel::DirectoryEntry);
-  return choice == by_panels && problem.traits().has_blocked_form && bytes <= device.shared_per_block;
+  const int side = stage_of(problem).side();
+  const bool is_well_formed = choice.route == Route::memory && choice.p == warp_size && choice.teams == 1 &&
+                              std::has_single_bit(unsigned(choice.q)) && choice.q <= most_warps &&
+                              std::has_single_bit(unsigned(choice.panel)) && choice.panel >= 4 &&
+                              choice.panel <= side && choice.span >= side && choice.span <= 256 &&
+                              choice.span % side == 0;
+  return problem.traits().has_blocked_form && is_well_formed &&
+         stage_of(problem).bytes(plan_panels(problem, choice, device)) < device.shared_per_block;
+}
+
+kernel::Panels plan_panels(const Problem& problem, const Choice& choice, const cuda::DeviceInfo& device) {
+  kernel::Panels plan{choice.panel, choice.span};
+  if (!holds_panels(problem)) return plan;
+  const int rows = kernel::round_up(problem.extents.m, warp_size),
+            room = rows_in_shared_memory(problem, choice.panel, device);
+  plan.held_rows = std::min({rows, room, rows_in_registers(problem, choice.q, choice.panel)});
+  if (rows > plan.held_rows) plan.staged_rows = std::min(rows, room);
+  return plan;
 }
 
 double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& /*device*/) {

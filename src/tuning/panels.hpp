@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "manymat/gpu/launch.hpp"
 #include "tuning/problem.hpp"
 
 namespace manymat::tuning {
@@ -11,6 +12,8 @@ namespace manymat::tuning {
 std::vector<Choice> panel_choices(const Problem& problem, const cuda::DeviceInfo& device);
 
 bool can_use_panels(const Problem& problem, const Choice& choice, const cuda::DeviceInfo& device);
+
+kernel::Panels plan_panels(const Problem& problem, const Choice& choice, const cuda::DeviceInfo& device);
 
 // In the units of cost.hpp.
 double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& device);

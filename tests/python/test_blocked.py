@@ -1,4 +1,4 @@
-"""The kernels that work by panels, which a tuning table may choose above n = 64."""
+"""The kernels that work by panels, which serve matrices that outgrow a multiprocessor."""
 
 import numpy as np
 from support.arrays import DTYPES, adjoint, as_tuple, assert_all_nan, assert_same_bits, assert_status, take
@@ -11,7 +11,7 @@ from support import checks
 
 NAMES = "cholesky cholesky_solve cholesky_inverse solve_triangular lu_factor lu_solve slogdet qr lstsq"
 OPS = [OPERATIONS[name] for name in (*NAMES.split(), "solve", "solve:pos", "inv", "inv:pos")]
-BY_PANELS = mm.tuning.Choice("memory", 32, 8, 1, "blocked")
+BY_PANELS = mm.tuning.Choice("memory", 32, 4, 1, "blocked", 16, 64)
 on_gpus = on("emulator", "torch-cuda")
 
 
@@ -27,7 +27,9 @@ def run(backend, function, *operands, **options):
 )
 def test_every_kind_of_matrix(backend, op, n, dtype):
     operands = op.mixed(dtype, n, k=37, limit=7 if backend.name == "emulator" or n > 100 else None)
-    assert BY_PANELS in op.explain(*backend.arrays(operands)).steps[0].candidates[:2]
+    assert "blocked" in [
+        each.method for each in op.explain(*backend.arrays(operands)).steps[0].candidates[:3]
+    ]
     op.verify(operands, run(backend, op, *operands))
 
 
@@ -103,3 +105,43 @@ def test_each_matrix_is_done_at_its_own_size(backend, op):
         expected = np.zeros_like(whole)
         expected[tuple(map(slice, block.shape))] = block
         assert_same_bits(whole, expected)
+
+
+@sweep(
+    "rows, dtype, warps",
+    emulator=[(200, "complex128", 2), (700, "complex128", 2)],
+    gpu=[(200, "complex128", 2), (700, "complex128", 2), (3001, "float32", 16)],
+)
+def test_panels_too_tall_for_registers_and_for_shared_memory(backend, rows, dtype, warps):
+    a = mixed_rectangular(rows, 35, dtype)[:2]
+    with mm.tuning.forced(BY_PANELS._replace(q=warps)):
+        checks.lu_factor(a, *backend.run(mm.lu_factor, a))
+        checks.qr(a, *backend.run(mm.qr, a))
+
+
+@on_gpus
+@operations_named("cholesky_solve", "solve_triangular", "lu_solve", "solve", "solve:pos")
+def test_a_right_hand_side_that_is_not_finite_spoils_only_its_column(backend, op):
+    *matrix, b = op.sample(batch=(2,), n=67, k=37)
+    clean = run(backend, op, *matrix, b)
+    b[0, 66, 35] = np.inf
+    x, status = run(backend, op, *matrix, b, errors="status")
+    assert_status(status, [-1, 0])
+    assert_all_nan(x[0, :, 35])
+    x[0, :, 35] = clean[0, :, 35]
+    assert_same_bits(x, clean)
+
+
+@sweep(
+    "op, dtype",
+    emulator=[(OPERATIONS[name], "float32") for name in ("cholesky", "solve_triangular", "inv")],
+    gpu=[(op, "float32") for op in OPS],
+)
+def test_the_layout_and_the_stored_type_change_no_bit(backend, op, dtype):
+    halves = [x.astype("float16") if x.dtype.kind == "f" else x for x in op.sample(dtype, (1,), 72, k=40)]
+    plain = [x.astype(dtype) if x.dtype.kind == "f" else x for x in halves]
+    expected = run(backend, op, *plain)
+    turned = [np.ascontiguousarray(x.mT).mT if x.ndim == 3 else x for x in plain]
+    assert_same_bits(run(backend, op, *turned), expected)
+    rounded = tuple(x.astype("float16") if x.dtype.kind == "f" else x for x in as_tuple(expected))
+    assert_same_bits(as_tuple(run(backend, op, *halves)), rounded)

@@ -154,3 +154,29 @@ def test_sizes_of_the_wrong_type_or_shape_are_refused(backend, op):
     for sizes in (SIZES.astype("float32"), SIZES > 0, SIZES[:-1], np.stack([SIZES, SIZES])):
         with pytest.raises((TypeError, ValueError), match=rf"(?s){op.function_name}.*sizes"):
             backend.run(op, *operands, sizes=sizes)
+
+
+@sweep(
+    "op, n, dtype",
+    emulator=[
+        (OPERATIONS["cholesky"], 130, "float32"),
+        (OPERATIONS["solve"], 33, "float32"),
+        (OPERATIONS["eigh"], 19, "float32"),
+    ],
+    gpu=cases((32, "float32"), (131, "complex128")),
+)
+def test_a_long_batch_runs_in_classes_of_sizes(backend, op, n, dtype):
+    distinct = np.int32([0, 1, 8, 9, 16, 17, n - 1, n, n + 1])
+    valid = ragged_sample(op, distinct.clip(max=n), n, dtype)
+    order = np.ones(max(2**21 // n**2 + 1, 200), int)
+    order[::97] = 4
+    order[-len(distinct) :] = np.arange(len(distinct))
+    operands, sizes = [x[order] for x in valid], distinct[order]
+    assert len(op.explain(*backend.arrays(operands), sizes=backend.array(sizes)).steps) > 2
+
+    result, status = backend.run(op, *operands, sizes=sizes, errors="status")
+    assert_status(status, np.where(sizes > n, -3, 0))
+    assert_all_nan(take(result, sizes > n))
+    chosen = np.unique(order, return_index=True)[1][:-1]
+    verify_ragged(op, take(operands, chosen), take(result, chosen), sizes[chosen])
+    assert_same_bits(take(result, sizes <= n), take(result, chosen[order[sizes <= n]]))

@@ -6,12 +6,12 @@
 
 namespace manymat::kernel::blocked {
 
-template <>
-struct Form<program::Cholesky> {
+template <Panels Plan>
+struct Form<program::Cholesky, Plan> {
   template <class Frame, class S = typename Frame::Scalar>
   static MANYMAT_INLINE void run(Frame& frame) {
     const OwnSize own_size(frame);
-    cholesky_by_panels(frame.template slot<0>(), frame.verdict);
+    cholesky_by_panels<true>(frame, Plan.span);
   }
 };
 

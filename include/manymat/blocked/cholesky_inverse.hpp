@@ -6,12 +6,14 @@
 
 namespace manymat::kernel::blocked {
 
-template <>
-struct Form<program::CholeskyInverse> {
+template <Panels Plan>
+struct Form<program::CholeskyInverse, Plan> {
   template <class Frame, class S = typename Frame::Scalar>
   static MANYMAT_INLINE void run(Frame& frame) {
-    check_triangle(along_rows(), frame.template slot<0>(), Part::lower, false, frame.verdict);
-    invert_by_panels(frame.template slot<0>());
+    const Grid<S> l = finite_matrix(frame);
+    require_nonzero<dynamic>(
+        frame.team, frame.dims.n, [&](int k) { return l(k, k); }, frame.verdict);
+    invert_by_panels(l, frame.dims.n, Plan.span, frame.spare);
   }
 };
 

@@ -1,5 +1,4 @@
-// Gaussian elimination by panels, right-looking. A panel is eliminated in shared memory, and the rows do
-// move.
+// Gaussian elimination by panels, right-looking. Here the rows do move.
 #pragma once
 
 #include "manymat/algorithm/elimination.hpp"
@@ -13,62 +12,104 @@ struct Pivoting {
   Matrix<S> pivots;
   Matrix<int> tags;
 
-  MANYMAT_INLINE int row_of(int step) const { return unsigned(tags[step]) / Owners::P; }
+  MANYMAT_INLINE int row_of(int step) const { return unsigned(tags[step]) / warp_size; }
 };
 
-// Eliminates `order` columns from the diagonal's entry `done` down, and interchanges whole rows to match.
-// Ends with a sync().
-template <class S>
-MANYMAT_INLINE void eliminate_panel(Matrix<S> matrix, int done, int order, Pivoting<S> found,
-                                    const Scratch<S>& scratch) {
-  constexpr int width = Stage<S>::width;
-  const Owners team(threadIdx.x);
-  const Strided<S> a = strided(matrix).from(done, 0);
-  const int rows = matrix.rows - done;
-  Tile<Owners, S, dynamic, dynamic> panel(team, Stage<S>::panel(rows, order));
-  sync_block();
-  stage_in<S>({a.from(0, done)}, rows, order, panel.slot);
-  RowOrder order_of_rows(panel, rows, scratch);
-  eliminate<Elimination::lu, Method::usual>(panel, order_of_rows, order, &found.pivots[done],
-                                            &found.tags[done], scratch);
-  stage_out(panel.slot, rows, order, a.from(0, done));
+namespace detail {
 
-  // The pivot rows come to the top, and only rows from the top go down to where those were.
-  int* const sources = reinterpret_cast<int*>(Stage<S>::board());
-  team.share(rows, [&](int r) {
-    if (const int position = order_of_rows.position_of_row(r); position < order) sources[position] = r;
+// What a panel's interchanges come to: its pivot rows rise to the top, and only rows from the top go down.
+struct Moves {
+  int sources[warp_size], targets[warp_size];
+};
+
+template <class S>
+MANYMAT_INLINE Moves& moves() {
+  return *reinterpret_cast<Moves*>(Stage<S>::start());
+}
+
+// Leaves the rows where they are. Ends with a sync().
+template <Panels Plan, int Warps, int Rows, class S>
+MANYMAT_OUT_OF_LINE void eliminate_panel(Grid<S> a, int rows, int order, S* pivots, int* tags,
+                                         Scratch<S> in_memory) {
+  in_panel<Plan, Warps, Rows>(a, rows, order, in_memory, [&](auto& panel, const Scratch<S>& scratch) {
+    RowOrder order_of_rows(panel, rows, scratch);
+    eliminate<Elimination::lu, Method::board>(panel, order_of_rows, order, pivots, tags, scratch);
+    if (panel.team.q != 0) return;
+    panel.rows.each([&](int i) {
+      if (order_of_rows.is_padding(i)) return;
+      const int r = panel.rows.index(i), position = order_of_rows.position(i);
+      if (position < order) moves<S>().sources[position] = r;
+      if (r < order) moves<S>().targets[r] = position;
+    });
   });
-  team.share(order, [&](int k) { found.tags[done + k] += done * Owners::P; });
-  sync_block();
-  team.share(matrix.columns, [&](int c) {
-    S arriving[width];
-    each<width>(0, order, [&](int k) { arriving[k] = a(sources[k], c); });
-    pipelined<S, 1>(
-        0, order, [&](int r) { return a(r, c); },
+}
+
+// Ends with a sync().
+template <int Width, class S>
+MANYMAT_OUT_OF_LINE void move_rows(Grid<S> a, int order, int columns) {
+  const Moves& planned = moves<S>();
+  order = from_first_lane(order);
+  each_piece(1, columns, 1, warp_size, [&](int, int left) {
+    // Past the end, the last column and the last row are moved again.
+    const Grid<S> column = a.from(0, smaller(left + threadIdx.x % warp_size, columns - 1));
+    S arriving[Width];
+    each<Width>([&](int k) { arriving[k] = column.at(planned.sources[smaller(k, order - 1)], 0); });
+    sync_warp();
+    pipelined<S, 1, smaller(Width, 64 / sizeof(S))>(
+        0, order, [&](int r) { return column.at(r, 0); },
         [&](int r, S leaving) {
-          if (const int position = order_of_rows.position_of_row(r); position >= order)
-            a(position, c) = leaving;
+          if (planned.targets[r] >= order) column.at(planned.targets[r], 0) = leaving;
         });
-    each<width>(0, order, [&](int k) { a(k, c) = arriving[k]; });
+    sync_warp();
+    each<Width>([&](int k) { column.at(smaller(k, order - 1), 0) = arriving[k]; });
   });
   sync_block();
 }
 
-// P A = L U in place, for slot 0. Ends with a sync().
-template <class Frame, class S>
-MANYMAT_INLINE void lu_by_panels(Frame& frame, Pivoting<S> found) {
-  const Matrix<S> matrix = frame.template slot<0>();
-  const Strided<S> a = strided(matrix);
-  const int m = matrix.rows, n = matrix.columns, steps = smaller(m, n);
-  require_finite(along_rows(), matrix, Part::full, true, frame.verdict);
+}  // namespace detail
+
+// With the steps `own` done in their own columns, does them in the columns from there to `end`.
+template <class S>
+MANYMAT_INLINE void eliminate_beside(Grid<S> a, int m, Range own, int end) {
+  const Grid<S> beside = a.from(own.from, own.to);
+  const int order = length(own), columns = end - own.to;
+  if (columns == 0) return;
+  solve<S>({a.from(own.from, own.from), Part::lower, Diagonal::unit}, beside, order, columns,
+           round_up(order, Stage<S>::side));
+  subtract_product(a.from(own.to, own.to), a.from(own.to, own.from), beside, m - own.to, columns, order);
+}
+
+// Does these steps in their own columns of slot 0, and interchanges the rows from column `first` on. Ends
+// with a sync().
+template <Panels Plan, class Frame, class S>
+MANYMAT_INLINE void eliminate_span(Frame& frame, Range span, int first, Pivoting<S> found) {
+  const Grid<S> a = grid(frame.template slot<0>());
+  const int m = frame.dims.m;
   MANYMAT_UNROLL_BY(1)
-  for (int done = 0; done < steps; done += Stage<S>::width) {
-    const int order = smaller(Stage<S>::width, steps - done), next = done + order;
-    eliminate_panel(matrix, done, order, found, frame.scratch);
-    solve_square<S>({a.from(done, done)}, Diagonal::unit, a.from(done, next), order, n - next);
-    subtract_product<S>(a.from(next, next), {a.from(next, done)}, {a.from(done, next)}, m - next, n - next,
-                        order);
+  for (int done = span.from; done < span.to; done += Plan.width) {
+    const int order = smaller(Plan.width, span.to - done);
+    with_height<Plan>(m - done, [&](auto rows) {
+      detail::eliminate_panel<Plan, Frame::Team::Q, rows.value>(
+          a.from(done, done), m - done, order, &found.pivots[done], &found.tags[done], frame.scratch);
+    });
+    frame.team.share(order, [&](int k) { found.tags[done + k] += done * warp_size; });
+    detail::move_rows<Plan.width>(a.from(done, first), order, frame.dims.n - first);
+    eliminate_beside(a, m, {done, done + order}, span.to);
   }
+}
+
+// P A = L U in slot 0, which it loads. Ends with a sync().
+template <Panels Plan, Elimination Kind = Elimination::lu, class Frame, class S>
+MANYMAT_INLINE Grid<S> lu_by_panels(Frame& frame, Pivoting<S> found) {
+  const Grid<S> a = finite_matrix(frame);
+  const int steps = smaller(frame.dims.m, frame.dims.n);
+  MANYMAT_UNROLL_BY(1)
+  for (int done = 0; done < steps; done += Plan.span) {
+    const Range span{done, smaller(done + Plan.span, steps)};
+    eliminate_span<Plan>(frame, span, Kind == Elimination::pivots ? done : 0, found);
+    eliminate_beside(a, frame.dims.m, span, frame.dims.n);
+  }
+  return a;
 }
 
 template <class Frame, class S>

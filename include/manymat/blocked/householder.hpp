@@ -1,4 +1,4 @@
-// A = Q R by panels, in slot 0. A panel is reflected in shared memory, and its reflections then act together.
+// A = Q R by panels, in slot 0. A panel is reflected by itself, and the reflections then act together.
 #pragma once
 
 #include "manymat/algorithm/householder.hpp"
@@ -6,61 +6,73 @@
 
 namespace manymat::kernel::blocked {
 
-// Calls f(the panel from the diagonal's entry `done` down, its scalars). Ends with a sync().
-template <class Frame, class F, class S = typename Frame::Scalar>
-MANYMAT_INLINE void in_panel(Frame& frame, Matrix<typename Frame::Scalar> scalars, int done, int order,
-                             const F& f) {
-  const Strided<S> corner = strided(frame.template slot<0>()).from(done, done);
-  const int rows = frame.dims.m - done;
-  Tile<Owners, S, dynamic, dynamic> panel(frame.team, Stage<S>::panel(rows, order));
-  sync_block();
-  stage_in<S>({corner}, rows, order, panel.slot);
-  sync_block();
-  f(panel, Matrix<S>{&scalars[done], 2, order, scalars.pitch});
-  sync_block();
-  stage_out(panel.slot, rows, order, corner);
-  sync_block();
-}
+namespace detail {
 
-// The panel's reflections, in that order, on the columns from there to `end`: C -= V Y, where each row of Y
-// is y_i = τ_i (v_iᴴ C - Σ v_iᴴ v_l y_l) over the l that come before. Forward they are the adjoints.
-template <Direction Way, class Frame, class S = typename Frame::Scalar>
-MANYMAT_INLINE void reflect_together(Frame& frame, Matrix<typename Frame::Scalar> scalars, int done,
-                                     int order, int end) {
-  const Strided<S> v = strided(frame.template slot<0>()).from(done, done);
-  const Strided<S> dots{frame.scratch.column_boards, 1, Stage<S>::width};
-  const int rows = frame.dims.m - done, columns = end - done - order;
-  if (columns <= 0) return;
-  const auto kept = Stage<S>::kept();
-  sync_block();
-  fill_square(kept, order, order, S(0), v);
-  frame.team.share(order + columns, order, [&](int c, int i) { dots(i, c) = S(0); });
-  sync_block();
-  stage_out([&](int r, int c) { return r > c ? kept(r, c) : S(r == c ? 1 : 0); }, order, order, v);
-
-  subtract_product<S>(dots.transposed(), {v.transposed()}, {v, true}, order + columns, order, rows);
-  frame.team.share(order + columns, order, [&](int c, int i) {
-    const S tau = scalars[done + i];
-    dots(i, c) = -(dots(i, c) * (Way == Direction::forward ? conjugate(tau) : tau));
+// Forward it triangularises the panel, and backward it turns the reflections into their columns of Q.
+template <Direction Way, Panels Plan, int Warps, int Rows, class S>
+MANYMAT_OUT_OF_LINE void reflect_panel(Grid<S> a, int rows, Matrix<S> scalars, Scratch<S> in_memory) {
+  const int order = scalars.columns;
+  in_panel<Plan, Warps, Rows>(a, rows, order, in_memory, [&](auto& panel, const Scratch<S>& scratch) {
+    if constexpr (Way == Direction::forward)
+      triangularise(panel, order, scalars, scratch);
+    else
+      form_q(panel, order, panel.slot.columns, scalars, scratch);
   });
-  if constexpr (Way == Direction::forward)
-    solve_lower<S>({dots}, Diagonal::unit, dots.from(0, order), order, columns);
-  else
-    solve_upper<S>({dots}, Diagonal::unit, dots.from(0, order), order, columns);
-  subtract_product<S>(v.from(0, order), {v}, {dots.from(0, order)}, rows, columns, order);
-  stage_out(kept, order, order, v);
+}
+
+// The reflections in v's first columns, on its next ones: C -= V Y, where each row of Y is
+// y_i = τ_i (v_iᴴ C - Σ v_iᴴ v_l y_l) over the l that come before. Forward they are the adjoints.
+template <class S>
+MANYMAT_INLINE void reflect_together(Direction way, Grid<S> v, const S* taus, int rows, int order,
+                                     int columns, S* spare) {
+  const bool is_forward = way == Direction::forward;
+  const int span = round_up(order, Stage<S>::side), all = order + columns;
+  const Grid<S> kept{spare, span, 1}, dots{spare + span * span, round_up(all, patch_side<S>), 1};
+  map_entries(order, order, v, [&](int r, int c, S value) {
+    kept.at(r, c) = value;
+    if (r <= c) v.at(r, c) = S(r == c ? 1 : 0);
+  });
+  copy_region(dots, dots, {0, order}, {0, all}, {{0, 0}});
+  sync_block();
+  subtract_product(dots, v.adjoint(), v, order, all, rows);
+  assign(dots, order, all,
+         [&](int i, int c) { return -(dots(i, c) * (is_forward ? conjugate(taus[i]) : taus[i])); });
+  sync_block();
+  solve<S>({dots, is_forward ? Part::lower : Part::upper, Diagonal::unit}, dots.from(0, order), order,
+           columns, span);
+  subtract_product(v.from(0, order), v, dots.from(0, order), rows, columns, order);
+  copy(kept, v, order, order);
   sync_block();
 }
 
-// As triangularise(), on the first `columns` columns. Ends with a sync().
-template <class Frame, class S>
-MANYMAT_INLINE void triangularise_by_panels(Frame& frame, Matrix<S> scalars, int steps, int columns) {
+}  // namespace detail
+
+// Forward, as triangularise() on the first `columns` columns. Backward, as form_q(), where the entries above
+// the diagonal and past the steps are the identity's already. Ends with a sync().
+template <Direction Way, Panels Plan, class Frame, class S>
+MANYMAT_INLINE void reflect_by_panels(Frame& frame, Matrix<S> scalars, int steps, int columns) {
+  const Grid<S> a = grid(frame.template slot<0>());
+  const int panels = ceil_div(steps, Plan.width), m = frame.dims.m;
+  const auto reflect = [&](Range own, int end) {
+    if (end > own.to)
+      detail::reflect_together(Way, a.from(own.from, own.from), &scalars[own.from], m - own.from, length(own),
+                               end - own.to, frame.spare);
+  };
   MANYMAT_UNROLL_BY(1)
-  for (int done = 0; done < steps; done += Stage<S>::width) {
-    const int order = smaller(Stage<S>::width, steps - done);
-    in_panel(frame, scalars, done, order,
-             [&](auto& panel, Matrix<S> own) { triangularise(panel, order, own, frame.scratch); });
-    reflect_together<Direction::forward>(frame, scalars, done, order, columns);
+  for (int turn = 0; turn < panels; ++turn) {
+    const int done = (Way == Direction::forward ? turn : panels - 1 - turn) * Plan.width;
+    const Range own{done, smaller(done + Plan.width, steps)};
+    const Range span{done / Plan.span * Plan.span, smaller(done / Plan.span * Plan.span + Plan.span, steps)};
+    const auto reflect_the_rest = [&] {
+      reflect(own.to < span.to ? own : span, own.to < span.to ? span.to : columns);
+    };
+    if constexpr (Way == Direction::backward) reflect_the_rest();
+    with_height<Plan>(m - done, [&](auto rows) {
+      detail::reflect_panel<Way, Plan, Frame::Team::Q, rows.value>(
+          a.from(done, done), m - done, Matrix<S>{&scalars[done], 2, length(own), scalars.pitch},
+          frame.scratch);
+    });
+    if constexpr (Way == Direction::forward) reflect_the_rest();
   }
 }
 

@@ -2,74 +2,63 @@
 #pragma once
 
 #include "manymat/blocked/elimination.hpp"
+#include "manymat/blocked/permutation.hpp"
 #include "manymat/program/inv.hpp"
 
 namespace manymat::kernel::blocked {
 
-template <>
-struct Form<program::Inv> {
+template <Panels Plan>
+struct Form<program::Inv, Plan> {
   template <class Frame, class S = typename Frame::Scalar>
   static MANYMAT_INLINE void run(Frame& frame) {
     const OwnSize own_size(frame);
-    const Matrix<S> a = frame.template slot<0>();
     const Pivoting<S> found{frame.template slot<1>(), frame.template slot<2>()};
-    require_finite(along_rows(), a, Part::full, true, frame.verdict);
+    const Grid<S> a = finite_matrix(frame);
+    const int n = frame.dims.n;
     MANYMAT_UNROLL_BY(1)
-    for (int done = 0; done < a.rows; done += Stage<S>::width) {
-      const int order = smaller(Stage<S>::width, a.rows - done);
-      eliminate_panel(a, done, order, found, frame.scratch);
-      sweep(strided(a), a.rows, done, order);
+    for (int done = 0; done < n; done += Plan.span) {
+      const Range span{done, smaller(done + Plan.span, n)};
+      eliminate_span<Plan>(frame, span, 0, found);
+      sweep(a, n, span, frame.spare);
     }
     require_pivots(frame, found);
-    undo_interchanges(a, found, frame.scratch.tags);
+    // A⁻¹ = (P A)⁻¹ P
+    interchange_columns<Plan>(frame, a, n, n, [&](const auto& interchange) {
+      for (int k = n - 1; k >= 0; --k) interchange(k, found.row_of(k));
+    });
   }
 
  private:
-  // With the pivots' square as L U, and M the rest of the panel times U⁻¹: the pivots' rows R become U⁻¹ L⁻¹
-  // R, and the others lose M L⁻¹ R. The panel itself takes the place of the identity's columns.
+  // With the pivots' square as L U, and M the rest of the span times U⁻¹: the pivots' rows R become
+  // U⁻¹ L⁻¹ R, and the others lose M L⁻¹ R. The span itself takes the place of the identity's columns.
   template <class S>
-  static MANYMAT_INLINE void sweep(Strided<S> a, int n, int done, int order) {
-    const auto kept = Stage<S>::kept();
-    const Factor<S> lu{{kept.data, kept.pitch, 1}};
-    const Strided<S> panel = a.from(0, done), pivot_rows = a.from(done, 0);
-    const Range others[] = {{0, done}, {done + order, n}};
-    fill_square(kept, order, order, S(0), a.from(done, done));
+  static MANYMAT_INLINE void sweep(Grid<S> a, int n, Range own, S* spare) {
+    constexpr int span = Plan.span;
+    const int order = length(own);
+    const Grid<S> lu{spare, span, 1}, minus_l = lu.from(span, 0);
+    const Grid<S> panel = a.from(0, own.from), pivot_rows = a.from(own.from, 0),
+                  corner = panel.from(own.from, 0);
+    map_entries(order, order, corner, [&](int r, int c, S value) {
+      lu.at(r, c) = value;
+      minus_l.at(r, c) = r == c ? S(-1) : -value;
+      corner.at(r, c) = S(r == c ? 1 : 0);
+    });
     sync_block();
-    stage_out([](int r, int c) { return S(r == c ? 1 : 0); }, order, order, a.from(done, done));
 
     // Below the square, M is the multipliers already.
-    solve_square(lu.transposed(), Diagonal::stored, panel.transposed(), order, done);
-    solve_square(lu, Diagonal::unit, pivot_rows, order, n);
-    for (const Range rows : others) {
-      for (const Range columns : others)
-        subtract_product<S>(a.from(rows.from, columns.from), {panel.from(rows.from, 0)},
-                            {pivot_rows.from(0, columns.from)}, rows.to - rows.from,
-                            columns.to - columns.from, order);
-      solve_square(lu.transposed().reversed(order), Diagonal::unit,
-                   panel.from(rows.from, 0).transposed().upside_down(order), order, rows.to - rows.from, -1);
+    solve<S>({lu.transposed(), Part::lower}, panel.transposed(), order, own.from, span);
+    solve<S>({lu, Part::lower, Diagonal::unit}, pivot_rows, order, n, span);
+    const auto others = [&](int side) { return side == 0 ? Range{0, own.from} : Range{own.to, n}; };
+    MANYMAT_UNROLL_BY(1)
+    for (int quarter = 0; quarter < 4; ++quarter) {
+      const Range rows = others(quarter / 2), columns = others(quarter % 2);
+      subtract_product(a.from(rows.from, columns.from), panel.from(rows.from, 0),
+                       pivot_rows.from(0, columns.from), length(rows), length(columns), order);
+      if (quarter % 2 == 1)
+        solve<S>({minus_l.transposed(), Part::upper}, panel.from(rows.from, 0).transposed(), order,
+                 length(rows), span);
     }
-    solve_upper(lu, Diagonal::stored, pivot_rows, order, n);
-  }
-
-  // A⁻¹ = (P A)⁻¹ P. Each warp passes its rows through the stage.
-  template <class S>
-  static MANYMAT_INLINE void undo_interchanges(Matrix<S> a, Pivoting<S> found, int* sources) {
-    const Owners team(threadIdx.x);
-    const int n = a.rows;
-    team.share(n, [&](int c) { sources[c] = c; });
-    sync_block();
-    for (int k = team.rank == 0 ? n - 1 : -1; k >= 0; --k)
-      swap_where(true, sources[k], sources[found.row_of(k)]);
-    sync_block();
-    S* const line = Stage<S>::strip().data + team.q * n;
-    for (int r = team.q; r < n; r += Owners::Q) {
-      pipelined<S, warp_size>(
-          team.p, n, [&](int c) { return a(r, c); }, [&](int c, S value) { line[c] = value; });
-      sync_warp();
-      pipelined<S, warp_size>(
-          team.p, n, [&](int c) { return line[sources[c]]; }, [&](int c, S value) { a(r, c) = value; });
-      sync_warp();
-    }
+    solve<S>({lu, Part::upper}, pivot_rows, order, n, span);
   }
 };
 

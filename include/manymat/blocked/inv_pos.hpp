@@ -6,13 +6,12 @@
 
 namespace manymat::kernel::blocked {
 
-template <>
-struct Form<program::InvPos> {
+template <Panels Plan>
+struct Form<program::InvPos, Plan> {
   template <class Frame, class S = typename Frame::Scalar>
   static MANYMAT_INLINE void run(Frame& frame) {
     const OwnSize own_size(frame);
-    cholesky_by_panels(frame.template slot<0>(), frame.verdict);
-    invert_by_panels(frame.template slot<0>());
+    invert_by_panels(cholesky_by_panels<true>(frame, Plan.span), frame.dims.n, Plan.span, frame.spare);
   }
 };
 

@@ -6,12 +6,12 @@
 
 namespace manymat::kernel::blocked {
 
-template <>
-struct Form<program::LuFactor> {
+template <Panels Plan>
+struct Form<program::LuFactor, Plan> {
   template <class Frame, class S = typename Frame::Scalar>
   static MANYMAT_INLINE void run(Frame& frame) {
     const Pivoting<S> found{frame.template slot<1>(), frame.template slot<2>()};
-    lu_by_panels(frame, found);
+    lu_by_panels<Plan>(frame, found);
     require_pivots(frame, found);
     frame.team.share(found.tags.columns, [&](int k) { found.tags[k] = found.row_of(k); });
   }

@@ -1,35 +1,33 @@
 // The program lu_solve, by panels.
 #pragma once
 
-#include "manymat/blocked/substitution.hpp"
+#include "manymat/blocked/permutation.hpp"
+#include "manymat/blocked/sides.hpp"
 #include "manymat/program/lu_solve.hpp"
 
 namespace manymat::kernel::blocked {
 
-template <>
-struct Form<program::LuSolve> {
+template <Panels Plan>
+struct Form<program::LuSolve, Plan> {
   template <class Frame, class S = typename Frame::Scalar>
   static MANYMAT_INLINE void run(Frame& frame) {
     const OwnSize own_size(frame);
-    const Factor<S> lu{strided(frame.template slot<0>())};
-    check_triangle(along_rows(), frame.template slot<0>(), Part::full, false, frame.verdict);
-    const Matrix<S> sides = checked_sides(frame);
-    const Strided<S> b = strided(sides);
-    const int n = sides.rows;
+    const Grid<S> lu = given_factor(frame);
+    const Triangle<S> l{lu, Part::lower, Diagonal::unit}, u{lu, Part::upper};
+    const bool is_adjoint = frame.variant != 0;
+    Sides sides(frame);
     const auto permute = [&] {
-      program::LuSolve::each_interchange(frame, [&](int k, int other) {
-        interchange_rows(frame.team, b, n, sides.columns, smaller(k, other), larger(k, other));
-      });
+      interchange_columns<Plan>(
+          frame, sides.b.transposed(), sides.columns, sides.n,
+          [&](const auto& interchange) { program::LuSolve::each_interchange(frame, interchange); });
     };
-    if (frame.variant != 0) {
-      solve_lower(lu.adjoint(), Diagonal::stored, b, n, sides.columns);
-      solve_upper(lu.adjoint(), Diagonal::unit, b, n, sides.columns);
-      permute();
-    } else {
-      permute();
-      solve_lower(lu, Diagonal::unit, b, n, sides.columns);
-      solve_upper(lu, Diagonal::stored, b, n, sides.columns);
-    }
+    sides.load();
+    if (!is_adjoint) permute();
+    solve(is_adjoint ? u.adjoint() : l, sides.b, sides.n, sides.columns, Plan.span);
+    const bool finite = solve(is_adjoint ? l.adjoint() : u, sides.b, sides.n, sides.columns, Plan.span);
+    if (is_adjoint) permute();
+    check_factor(frame, Triangle<S>{lu, Part::full}, finite);
+    sides.finish();
   }
 };
 

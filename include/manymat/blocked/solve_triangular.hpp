@@ -1,25 +1,21 @@
 // The program solve_triangular, by panels.
 #pragma once
 
-#include "manymat/blocked/substitution.hpp"
+#include "manymat/blocked/sides.hpp"
 #include "manymat/program/solve_triangular.hpp"
 
 namespace manymat::kernel::blocked {
 
-template <>
-struct Form<program::SolveTriangular> {
+template <Panels Plan>
+struct Form<program::SolveTriangular, Plan> {
   template <class Frame, class S = typename Frame::Scalar>
   static MANYMAT_INLINE void run(Frame& frame) {
     const OwnSize own_size(frame);
-    const Matrix<S> t = frame.template slot<0>();
-    const Part part = program::SolveTriangular::part(frame.variant);
-    const Diagonal diagonal = frame.options.flag ? Diagonal::unit : Diagonal::stored;
-    check_triangle(along_rows(), t, part, frame.options.flag, frame.verdict);
-    const Matrix<S> b = checked_sides(frame);
-    if (part == Part::upper)
-      solve_upper<S>({strided(t)}, diagonal, strided(b), b.rows, b.columns);
-    else
-      solve_lower<S>({strided(t)}, diagonal, strided(b), b.rows, b.columns);
+    const Triangle<S> t{given_factor(frame), program::SolveTriangular::part(frame.variant),
+                        frame.options.flag ? Diagonal::unit : Diagonal::stored};
+    Sides sides(frame);
+    check_factor(frame, t, solve(t, sides.b, sides.n, sides.columns, Plan.span, &sides.loader));
+    sides.finish();
   }
 };
 

@@ -10,6 +10,9 @@ inline constexpr int largest_exact_extent = 16;
 
 inline constexpr int vector_bytes = 16;
 
+// Classes of sizes end at multiples of this, which are whole vectors in any type.
+inline constexpr int size_class_step = 8;
+
 // A slot in shared memory, once for each team. The offset is in bytes and the rest in elements.
 struct Placement {
   int offset = 0, pitch = 0, stride = 0;
@@ -23,6 +26,7 @@ struct Config {
   Placement slots[max_slots];
   Placement scratch;  // the pitch leads from the column boards to the row board
   int directory = 0;
+  bool gathers = false;  // its matrices, by their sizes
 };
 
 // Whether a slot can be copied in 16-byte vectors, none of which crosses a gap.
@@ -56,21 +60,30 @@ struct Transfer {
   Fastest fastest = Fastest::column;
 };
 
-inline constexpr int blocked_threads = 256;
+// How a kernel goes by panels.
+struct Panels {
+  int width = 0;        // columns that LU and QR factorise at once
+  int span = 0;         // columns that act on the rest of the matrix together
+  int held_rows = 0;    // of the tallest panel that goes into registers
+  int staged_rows = 0;  // of the tallest that goes into shared memory; 0 if all go into registers
+};
 
-// A blocked kernel's own shared memory, in elements: two squares and a board, and then a strip or a panel.
+// Such a kernel's own shared memory, in elements: a triangle to solve with and its divisors, the boards, and
+// then a panel or a corner.
 struct StageLayout {
   int element_bytes;
 
-  MANYMAT_ANYWHERE int width() const { return element_bytes > 8 ? 16 : 32; }
-  MANYMAT_ANYWHERE int square_pitch() const { return width() + vector_bytes / element_bytes; }
-  MANYMAT_ANYWHERE int strip_pitch() const { return blocked_threads + vector_bytes / element_bytes; }
-  MANYMAT_ANYWHERE int panel_pitch() const { return width() + 1; }
-  MANYMAT_ANYWHERE int squares() const { return 2 * width() * square_pitch() + 2 * width(); }
-
-  MANYMAT_ANYWHERE Long bytes(int panel_rows) const {
-    const Long panel = Long{round_up(panel_rows, warp_size)} * panel_pitch(), strip = width() * strip_pitch();
-    return (squares() + (panel > strip ? panel : strip)) * element_bytes;
+  MANYMAT_ANYWHERE int side() const { return element_bytes > 8 ? 16 : 32; }
+  MANYMAT_ANYWHERE int pitch() const { return side() + vector_bytes / element_bytes; }
+  MANYMAT_ANYWHERE int divisors() const { return side() * pitch(); }
+  MANYMAT_ANYWHERE int row_board() const { return divisors() + 2 * side(); }
+  MANYMAT_ANYWHERE int column_boards() const { return row_board() + 4 * side(); }
+  MANYMAT_ANYWHERE int panel(Panels panels) const {
+    return column_boards() + 2 * board_length(panels.held_rows, warp_size, element_bytes);
+  }
+  MANYMAT_ANYWHERE int bytes(Panels panels) const {
+    const int entries = larger(panels.held_rows, panels.staged_rows) * (panels.width + 1);
+    return round_up((panel(panels) + larger(entries, side() * (side() + 3))) * element_bytes, vector_bytes);
   }
 };
 
@@ -78,6 +91,7 @@ struct StageLayout {
 struct Residence {
   enum class Kind : unsigned char { shared, workspace, input, output } kind = Kind::shared;
   Long offset = 0;  // bytes
+  int pitch = 0;    // elements
 };
 
 struct Launch {
@@ -85,7 +99,7 @@ struct Launch {
   Long first = 0, end = 0;  // the batch entries of this launch
   Transfer loads[max_operands], stores[max_operands];
 
-  Residence slots[max_slots], board, tags;
+  Residence slots[max_slots], board, tags, spare;
   char* workspace = nullptr;
   Long workspace_per_block = 0;
 };

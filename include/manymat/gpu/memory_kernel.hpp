@@ -1,30 +1,54 @@
 // The kernel for any size: a block is one team, and works on one matrix after another where it lies.
 #pragma once
 
-#include "manymat/gpu/block.hpp"
-#include "manymat/kernel/lines.hpp"
+#include "manymat/gpu/gathering.hpp"
+#include "manymat/gpu/regions.hpp"
 
 namespace manymat::kernel {
 
-// The same as load_entries(), with a warp to a row and several loads in flight.
-template <class T>
-MANYMAT_INLINE void load_rows(const Operand& input, const char* matrix, Extent extent, const Slot& slot,
-                              Matrix<T> to) {
-  with_reader<T>(input, [&](const auto& read) {
-    for (int r = threadIdx.x / warp_size; r < to.rows; r += blocked_threads / warp_size)
-      pipelined<T, warp_size>(
-          threadIdx.x % warp_size, to.columns,
-          [&](int c) { return entry_for_slot<T>(input, matrix, extent, slot, r, c, read); },
-          [&](int c, T value) { to(r, c) = value; });
-  });
-}
+template <class Program, class S, class Team>
+struct MemoryFrame : Frame<Program, S, Team, Dims{dynamic, dynamic, dynamic}> {
+  const Launch& launch;
+  Long index;
+  S* spare;  // for a form by panels
 
-// `Form` runs the program: itself, or its blocked form.
+  template <int Number>
+  MANYMAT_INLINE Loader<S> loader() const {
+    const Slot slot = this->describe(Number);
+    const Operand& input = launch.work.inputs[slot.input];
+    if (launch.slots[Number].kind == Residence::Kind::input || input.data == nullptr) return {};
+    return {&input,
+            locate(input, launch.work.batch, index),
+            launch.loads[slot.input].access == Access::converted,
+            grid(this->template slot<Number>()),
+            {extent_read(input, slot, this->size), slot.part, slot.identity_padding}};
+  }
+
+  // Fills the slot, and says whether this thread's share was finite.
+  template <int Number>
+  MANYMAT_INLINE bool load() const {
+    const auto to = this->template slot<Number>();
+    Loader<S> whole = loader<Number>();
+    whole.load({0, to.rows}, {0, to.columns});
+    return whole.finite;
+  }
+
+  // A slot that is only read, in the input itself if that is where it lives.
+  template <int Number>
+  MANYMAT_INLINE Grid<S> view() const {
+    if (launch.slots[Number].kind != Residence::Kind::input) return grid(this->template slot<Number>());
+    return grid<S>(launch.work.inputs[this->describe(Number).input],
+                   static_cast<char*>(this->memory[Number]));
+  }
+};
+
+// `Form` runs the program: itself, or its form by panels, which loads its slots of scalars as it needs them.
 template <class Program, class S, int P, int Q, int Variant, class Form = Program>
 MANYMAT_INLINE void run_in_memory(const Launch& launch) {
   using Owners = Team<P, Q, false>;
   using Kind = Residence::Kind;
-  constexpr bool is_blocked = !requires { Form::traits; };
+  constexpr bool is_by_panels = !requires { Form::traits; };
+
   const Work& work = launch.work;
   const auto address = [&](Residence residence) {
     char* const area = launch.workspace + blockIdx.x * launch.workspace_per_block;
@@ -32,35 +56,39 @@ MANYMAT_INLINE void run_in_memory(const Launch& launch) {
   };
 
   for (Long index = launch.first + blockIdx.x; index < launch.end; index += gridDim.x) {
-    Frame<Program, S, Owners, Dims{dynamic, dynamic, dynamic}> frame{
-        .team = Owners(threadIdx.x),
-        .dims = work.dims,
-        .variant = Variant,
-        .options = work.options,
-        .size = size_at(work, index),
-        .scratch = {reinterpret_cast<S*>(address(launch.board)), nullptr,
-                    reinterpret_cast<int*>(address(launch.tags))}};
+    const int size = from_first_lane(size_at(work, index));
+    if (!work.takes_size(size)) {
+      if (work.most_size == no_index) clear_padding<Program, S>(work, index, size);
+      continue;
+    }
+    MemoryFrame<Program, S, Owners> frame{{.team = Owners(threadIdx.x),
+                                           .dims = work.dims,
+                                           .variant = Variant,
+                                           .options = work.options,
+                                           .size = size,
+                                           .scratch = {reinterpret_cast<S*>(address(launch.board)), nullptr,
+                                                       reinterpret_cast<int*>(address(launch.tags))}},
+                                          launch,
+                                          index,
+                                          reinterpret_cast<S*>(address(launch.spare))};
 
     each_constant<max_slots>([&](auto number) {
       constexpr int at = decltype(number)::value;
+      constexpr int read = shape_of<Program, at>.input;
       const Slot slot = frame.describe(at);
-      const Kind kind = launch.slots[at].kind;
-      if (kind == Kind::input || kind == Kind::output) {
-        const Operand& host = kind == Kind::input ? work.inputs[slot.input] : work.outputs[slot.output];
-        frame.memory[at] = locate(host, work.batch, index);
-        frame.pitch[at] = host.row_stride / size_of(host.type);
-      } else {
-        frame.memory[at] = address(launch.slots[at]);
-        frame.pitch[at] = slot.columns;
+      const Residence home = launch.slots[at];
+      frame.pitch[at] = home.pitch;
+      frame.memory[at] = home.kind == Kind::input    ? locate(work.inputs[slot.input], work.batch, index)
+                         : home.kind == Kind::output ? locate(work.outputs[slot.output], work.batch, index)
+                                                     : address(home);
+      if constexpr (read != none && shape_of<Program, at>.element == Element::scalar) {
+        if constexpr (!is_by_panels) frame.template load<at>();
+      } else if constexpr (read != none) {
+        const Operand& input = work.inputs[read];
+        if (home.kind != Kind::input && input.data != nullptr)
+          load_entries(frame.team, input, locate(input, work.batch, index), extent_read(input, slot, size),
+                       slot, frame.template slot<at>());
       }
-      if (slot.input == none || kind == Kind::input || work.inputs[slot.input].data == nullptr) return;
-      const Operand& input = work.inputs[slot.input];
-      const char* const matrix = locate(input, work.batch, index);
-      const Extent extent = extent_read(input, slot, frame.size);
-      if (is_blocked && slot.columns >= warp_size)
-        load_rows(input, matrix, extent, slot, frame.template slot<at>());
-      else
-        load_entries(frame.team, input, matrix, extent, slot, frame.template slot<at>());
     });
     sync_block();
 
@@ -71,8 +99,12 @@ MANYMAT_INLINE void run_in_memory(const Launch& launch) {
       const Slot slot = frame.describe(at);
       if (slot.output == none || launch.slots[at].kind == Kind::output) return;
       const Operand& output = work.outputs[slot.output];
-      if (output.data != nullptr)
-        store_entries(frame.team, output, locate(output, work.batch, index), frame.template slot<at>());
+      if (output.data == nullptr) return;
+      char* const matrix = locate(output, work.batch, index);
+      if constexpr (shape_of<Program, at>.element == Element::scalar)
+        if (launch.stores[slot.output].access == Access::entries)
+          return copy(grid(frame.template slot<at>()), grid<S>(output, matrix), output.rows, output.columns);
+      store_entries(frame.team, output, matrix, frame.template slot<at>());
     });
     sync_block();
   }

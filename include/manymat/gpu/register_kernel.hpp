@@ -1,6 +1,7 @@
 // The kernel for matrices that fit a team's registers: global memory is read once and written once.
 #pragma once
 
+#include "manymat/gpu/gathering.hpp"
 #include "manymat/gpu/staging.hpp"
 
 namespace manymat::kernel {
@@ -14,14 +15,12 @@ struct StagingOf {
       Staging<ElementOf<S, slot.element>, slot, C.slots[Number], C.teams, C.p * C.q * C.teams, C.directory>;
 };
 
+// The first `count` teams have a matrix each, and this thread's is first + team.
 template <class Program, class S, Config C>
-MANYMAT_INLINE void run_in_registers(const Launch& launch) {
+MANYMAT_INLINE void run_teams(const Launch& launch, Long first, int count, int team) {
   using Owners = Team<C.p, C.q>;
   constexpr int slots = Program::slots(C.extents, C.variant).count();
   const Work& work = launch.work;
-  const Long first = launch.first + Long(blockIdx.x) * C.teams;
-  const int count = launch.end - first < C.teams ? int(launch.end - first) : C.teams;
-  const int team = C.teams == 1 ? 0 : threadIdx.x / Owners::size;
   auto* const directory = reinterpret_cast<DirectoryEntry*>(shared_memory() + C.directory);
   S* const scratch = reinterpret_cast<S*>(shared_memory() + C.scratch.offset) + team * C.scratch.stride;
 
@@ -65,6 +64,18 @@ MANYMAT_INLINE void run_in_registers(const Launch& launch) {
       if (work.outputs[Of::output].data != nullptr)
         typename Of::Type(work, first, count).store(work.outputs[Of::output], launch.stores[Of::output]);
   });
+}
+
+template <class Program, class S, Config C>
+MANYMAT_INLINE void run_in_registers(const Launch& launch) {
+  const int team = C.teams == 1 ? 0 : threadIdx.x / (C.p * C.q);
+  const auto run = [&](Long first, int count) { run_teams<Program, S, C>(launch, first, count, team); };
+  if constexpr (C.gathers) {
+    gather_matrices<Program, S, C.teams>(launch, team, run);
+  } else {
+    const Long first = launch.first + Long(blockIdx.x) * C.teams;
+    run(first, launch.end - first < C.teams ? int(launch.end - first) : C.teams);
+  }
 }
 
 }  // namespace manymat::kernel

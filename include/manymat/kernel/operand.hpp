@@ -43,6 +43,13 @@ struct Work {
   Operand factor_status;       // of the factorisation that made input 0, if this call did
   bool shares_status = false;  // several batch entries report to one status, which starts as zero
   int* raised = nullptr;       // if given, set to 1 by a failure that should raise
+  // Matrices of other sizes are left to other runs. The run with no upper limit also takes sizes that are out
+  // of range, and writes the others' padding.
+  int least_size = 0, most_size = no_index;
+
+  MANYMAT_ANYWHERE bool takes_size(int size) const {
+    return size < 0 ? most_size == no_index : least_size <= size && size <= most_size;
+  }
 };
 
 MANYMAT_OUT_OF_LINE char* locate_anywhere(const Operand& operand, const Batch& batch, Long index) {

@@ -92,6 +92,10 @@ using ElementOf =
                 Conditional<Kind == Element::real, RealOf<S>,
                             Conditional<Kind == Element::complex, Complex<RealOf<S>>, IndexOf<S>>>>;
 
+// What of a slot depends on no extent.
+template <class Program, int Number>
+inline constexpr Slot shape_of = Program::slots({dynamic, dynamic, dynamic}, 0).at[Number];
+
 // With static Extents the slots may be larger than `dims`, and are then padded.
 template <class Program, class S, class TeamType, Dims Extents, Method Way = Method::usual>
 struct Frame {
@@ -141,7 +145,9 @@ MANYMAT_INLINE void seal(Team team, Result result, const Slot& slot, Mask fatal,
   using T = typename Result::Element;
   team.share(result.rows, result.columns, [&](int r, int c) {
     const Mask inside = Index(larger(slot.sized_rows() ? r : -1, slot.sized_columns() ? c : -1)) < size;
-    result(r, c) = select(inside, select(fatal, all_nan<T>(), result(r, c)), T(0));
+    if (any(fatal | !inside))
+      result(r, c) =
+          select(inside, is_lanes<Index> ? select(fatal, all_nan<T>(), result(r, c)) : all_nan<T>(), T(0));
   });
 }
 

@@ -59,8 +59,8 @@ class Tile {
     rows.each([&](int i) { columns.each(columns.through(rows.step_at(i)), [&](int j) { f(i, j); }); });
   }
 
-  static constexpr bool unrolls_steps =
-      in_registers && is_worth_unrolling(Rows::bound * Columns::bound, smaller(M, N), is_complex<S>);
+  static constexpr bool unrolls_steps = in_registers && !requires { Team::keeps_steps_rolled; }
+  &&is_worth_unrolling(Rows::bound* Columns::bound, smaller(M, N), is_complex<S>);
 
   template <Direction Way = Direction::forward, class F>
   MANYMAT_INLINE void each_column_step(int limit, const F& f) const {

@@ -1,0 +1,14 @@
+// Which kernels share a batch of mixed sizes.
+#pragma once
+
+#include <vector>
+
+#include "cuda/device.hpp"
+#include "job/job.hpp"
+
+namespace manymat::cuda {
+
+// The job itself for the largest matrices, and then the same with smaller slots for each class below.
+std::vector<Job> size_classes(const Job& job, const DeviceInfo& device);
+
+}  // namespace manymat::cuda
