@@ -8,6 +8,7 @@
 
 #include "bindings.hpp"
 #include "cpu/instruction_set.hpp"
+#include "cuda/cusolver.hpp"
 #include "cuda/jit.hpp"
 #include "manymat/context.hpp"
 
@@ -91,6 +92,10 @@ void bind_machine(nb::module_& module) {
   module.def("check_architecture", [](int arch) { cuda::typical_device(arch); });
   module.def("driver_version", cuda::driver_version, released);
   module.def("nvrtc_version", cuda::nvrtc_version, released);
+  module.def(
+      "cublas_version", [] { return cuda::Cublas::open().version; }, released);
+  module.def(
+      "cusolver_version", [] { return cuda::Cusolver::open().version; }, released);
   module.def("cache_directory", cuda::cache_directory);
 
   nb::class_<DeviceMemory>(module, "DeviceMemory")

@@ -12,6 +12,7 @@
 #include "bindings.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/source.hpp"
+#include "cuda/vendor.hpp"
 #include "steps.hpp"
 
 namespace manymat::python {
@@ -31,6 +32,11 @@ ChoiceItems items_of(const Choice& choice) {
 Choice choice_from(const ChoiceItems& items) {
   const auto [route, p, q, teams, method, panel, span] = items;
   return {tuning::Route(route), p, q, teams, tuning::Method(method), panel, span};
+}
+
+std::optional<std::pair<std::string, std::string>> items_of(const std::optional<cuda::KernelSource>& source) {
+  if (!source) return {};
+  return std::pair(source->name, source->text);
 }
 
 std::vector<RowItems> items_of(const std::vector<Row>& rows) {
@@ -60,16 +66,17 @@ nb::tuple step_items(const Step& step, const Target& target) {
   const tuning::Problem problem = tuning::problem_of(step.job, device);
   const auto [choice, origin] = cuda::decide(step.job, device);
   std::vector<ChoiceItems> candidates;
-  for (const Choice& candidate : tuning::candidates(problem, device))
+  bool may_be_vendors = choice.route == tuning::Route::vendor;
+  for (const Choice& candidate : tuning::candidates(problem, device)) {
     candidates.push_back(items_of(candidate));
-  std::optional<std::pair<std::string, std::string>> source;
-  if (choice.route != tuning::Route::vendor) {
-    const cuda::KernelSource kernel = cuda::source_of(problem, choice, device);
-    source.emplace(kernel.name, kernel.text);
+    may_be_vendors |= candidate.route == tuning::Route::vendor;
   }
+  const auto for_vendor = may_be_vendors ? cuda::source_for_vendor(step.job) : std::nullopt;
+  const auto source =
+      choice.route == tuning::Route::vendor ? for_vendor : cuda::source_of(problem, choice, device);
   return nb::make_tuple(step.description, program, name_of(problem.stored), problem.extents.m,
                         problem.extents.n, problem.extents.k, int(problem.regime), items_of(choice), origin,
-                        candidates, source);
+                        candidates, items_of(source), items_of(for_vendor));
 }
 
 nb::tuple explain(const nb::callable& call) {

@@ -24,6 +24,7 @@ class Step:
     origin: str = ""
     candidates: tuple[Choice, ...] = field(default=(), repr=False)
     source: tuple[str, str] | None = field(default=None, repr=False)
+    vendor_source: tuple[str, str] | None = field(default=None, repr=False)  # if cuSOLVER's route is taken
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,12 @@ def _step(items: tuple[Any, ...]) -> Step:
     common, gpu = items[:6], items[6:]
     if not gpu:
         return Step(*common)
-    regime, choice, origin, candidates, source = gpu
+    regime, choice, origin, candidates, *sources = gpu
     rest: tuple[Any, ...] = (
         REGIMES[regime],
         Choice.from_numbers(choice),
         origin,
         tuple(map(Choice.from_numbers, candidates)),
-        source,
+        *sources,
     )
     return Step(*(*common, *rest))

@@ -57,6 +57,8 @@ def info() -> str:
         "CPU": _found(lambda: f"{_core.instruction_set()}, {get_num_threads()} threads; LAPACK from SciPy"),
         "CUDA driver": _found(lambda: _version(_core.driver_version())),
         "NVRTC": _found(lambda: _version(_core.nvrtc_version())),
+        "cuBLAS": _found(lambda: _version(_core.cublas_version())),
+        "cuSOLVER": _found(lambda: _version(_core.cusolver_version())),
     }
     for number, device in enumerate(devices()):
         user, shipped = _core.table_sizes(device.arch)

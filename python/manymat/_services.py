@@ -6,7 +6,7 @@ from typing import Any
 
 def locate_library(name: str) -> str:
     """The path of a CUDA library, or "" to leave the search to the system."""
-    if name not in ("nvrtc", "cublas"):
+    if name not in ("nvrtc", "cublas", "cusolver"):
         return ""
     from cuda import pathfinder
 

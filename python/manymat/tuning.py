@@ -12,7 +12,7 @@ from ._core import user_table_path
 __all__ = ["Choice", "Row", "forced", "merge_into_table", "precompile", "read_table", "user_table_path"]
 
 # In the order of the C++ enumerations.
-REGIMES = ("full", "few", "mixed")
+REGIMES = ("full", "few", "mixed", "one", "several")
 ROUTES = ("registers", "memory", "vendor")
 METHODS = ("usual", "board", "jacobi", "blocked")
 

@@ -74,12 +74,6 @@ std::optional<Product> as_product(const Job& job) {
   return {};
 }
 
-abi::DataType data_type(Type type) {
-  using enum abi::DataType;
-  constexpr abi::DataType in_our_order[] = {float32, float64, complex64, complex128, float16, bfloat16};
-  return in_our_order[int(type)];
-}
-
 }  // namespace
 
 bool blas_can_multiply(const Job& job, int device) { return as_product(job) && cublas(device) != nullptr; }
@@ -94,10 +88,7 @@ void blas_multiply(const Job& job, int device, Stream stream) {
   const void* const beta = is_wide ? static_cast<const void*>(options.beta) : singles[1];
   const int bytes = size_of(c.operand.type);
   const abi::DataType type = data_type(c.operand.type);
-  // The strict kind stays float32 whatever the environment says about TF32.
-  const auto arithmetic = is_wide      ? abi::Arithmetic::float64
-                          : bytes == 2 ? abi::Arithmetic::float32
-                                       : abi::Arithmetic::strict_float32;
+  const abi::Arithmetic arithmetic = arithmetic_for(c.operand.type);
 
   kernel::Batch others = job.work.batch;
   const Long length = std::exchange(others.shape[axis], 1);

@@ -1,51 +1,41 @@
 #include "cuda/cublas.hpp"
 
-#include <atomic>
-#include <stdexcept>
-
-#include "cuda/driver.hpp"
-#include "support/library.hpp"
-#include "support/log.hpp"
-
 namespace manymat::cuda {
-namespace {
 
-void start(Cublas& api, const SharedLibrary& library, int device) {
-#define MANYMAT_BIND(member, symbol, parameters) library.bind(api.member, #symbol);
+VendorLibrary Cublas::open() { return {"cublas", "libcublas.so.13", "libcublas.so.12", 12000}; }
+
+void Cublas::start(const VendorLibrary& library) {
+#define MANYMAT_BIND(member, symbol, parameters) library.bind(member, #symbol);
   MANYMAT_CUBLAS_FUNCTIONS(MANYMAT_BIND)
 #undef MANYMAT_BIND
-  const DeviceScope scope(device);
-  const RelaxedCapture relaxed(driver());
-  abi::BlasHandle handle = nullptr;
-  check(api.create(&handle), "start");
+  Routines* routines = nullptr;
+  int type = 0;
+#define MANYMAT_BIND(member, symbol, parameters) library.bind(routines->member, #symbol);
+#define MANYMAT_BIND_TYPE(...) \
+  routines = &by_type[type++]; \
+  MANYMAT_CUBLAS_ROUTINES(__VA_ARGS__)
+  MANYMAT_FOR_EACH_TYPE(MANYMAT_BIND_TYPE, MANYMAT_BIND)
+#undef MANYMAT_BIND_TYPE
+#undef MANYMAT_BIND
+  abi::BlasHandle made = nullptr;
+  check(create(&made), "start");
   // Otherwise the partial sums of a 16-bit product may be rounded to 16 bits.
-  check(api.set_math_mode(handle, abi::MathMode::full_reductions), "set its arithmetic");
-  api.handle = handle;
+  check(set_math_mode(made, abi::MathMode::full_reductions), "set its arithmetic");
+  handle = made;
 }
 
-}  // namespace
+Cublas* cublas(int device) { return started_on<Cublas>(device); }
 
-Cublas* cublas(int device) {
-  struct Entry {
-    Cublas api;
-    std::atomic<bool> is_settled = false;
-  };
-  static Entry* const entries = new Entry[max_devices];  // outlive threads that still run at exit
-  auto& [api, is_settled] = entries[device];
-  if (!is_settled.load(std::memory_order_acquire)) {
-    try {
-      // Opened before the lock is taken, because the library locator may need Python's.
-      const char* const files[] = {"libcublas.so.13", "libcublas.so.12"};
-      const bool driver_is_12 = driver().version < 13000;
-      const SharedLibrary library("cublas", {files[driver_is_12], files[!driver_is_12]}, "");
-      const std::lock_guard lock(api.in_use);
-      if (api.handle == nullptr) start(api, library, device);
-    } catch (const std::runtime_error& error) {
-      log(std::string("products go without cuBLAS: ") + error.what());
-    }
-    is_settled.store(true, std::memory_order_release);
-  }
-  return api.handle != nullptr ? &api : nullptr;
+abi::DataType data_type(Type type) {
+  using enum abi::DataType;
+  constexpr abi::DataType in_our_order[] = {float32, float64, complex64, complex128, float16, bfloat16};
+  return in_our_order[int(type)];
+}
+
+abi::Arithmetic arithmetic_for(Type stored) {
+  if (stored == Type::float64 || stored == Type::complex128) return abi::Arithmetic::float64;
+  // The strict kind stays float32 whatever the environment says about TF32.
+  return size_of(stored) == 2 ? abi::Arithmetic::float32 : abi::Arithmetic::strict_float32;
 }
 
 void check(abi::BlasResult result, const char* action) {

@@ -3,7 +3,8 @@
 
 #include <mutex>
 
-#include "cuda/device.hpp"
+#include "cuda/vendor_library.hpp"
+#include "manymat/kernel/type.hpp"
 
 namespace manymat::cuda {
 namespace abi {
@@ -23,6 +24,9 @@ enum class DataType : int {
 enum class Arithmetic : int { float32 = 68, strict_float32 = 69, float64 = 70 };
 enum class MathMode : int { full_reductions = 16 };
 enum class Algorithm : int { any = -1 };
+enum class Side : int { left = 0 };
+enum class Half : int { lower = 0, upper = 1 };
+enum class Diagonal : int { stored = 0, unit = 1 };
 
 }  // namespace abi
 
@@ -37,18 +41,41 @@ enum class Algorithm : int { any = -1 };
      const void* a, abi::DataType, int a_pitch, long long a_stride,                                          \
      const void* b, abi::DataType, int b_pitch, long long b_stride, const void* beta,                        \
      void* c, abi::DataType, int c_pitch, long long c_stride, int count, abi::Arithmetic, abi::Algorithm))
+
+#define MANYMAT_CUBLAS_ROUTINES(X, T, letter, generate_q)                                                    \
+  X(trsv, cublas##letter##trsv_v2,                                                                           \
+    (abi::BlasHandle handle, abi::Half half, abi::BlasView view, abi::Diagonal diagonal, int n,              \
+     const T* a, int pitch, T* x, int step))                                                                 \
+  X(trsm, cublas##letter##trsm_v2,                                                                           \
+    (abi::BlasHandle handle, abi::Side side, abi::Half half, abi::BlasView view, abi::Diagonal diagonal,     \
+     int m, int n, const T* alpha, const T* a, int a_pitch, T* b, int b_pitch))                              \
+  X(trsm_batched, cublas##letter##trsmBatched,                                                               \
+    (abi::BlasHandle handle, abi::Side side, abi::Half half, abi::BlasView view, abi::Diagonal diagonal,     \
+     int m, int n, const T* alpha, const T* const* a, int a_pitch, T* const* b, int b_pitch, int count))
 // clang-format on
 
 struct Cublas {
+  static constexpr const char* loss = "large products and factorisations go without cuBLAS";
+
 #define MANYMAT_MEMBER(member, symbol, parameters) abi::BlasResult(*member) parameters = nullptr;
   MANYMAT_CUBLAS_FUNCTIONS(MANYMAT_MEMBER)
+  struct Routines {
+    MANYMAT_CUBLAS_ROUTINES(MANYMAT_MEMBER, void, S, orgqr)
+  } by_type[4];
 #undef MANYMAT_MEMBER
   abi::BlasHandle handle = nullptr;
   std::mutex in_use;  // from setting the handle's stream to the last call on it
+
+  static VendorLibrary open();
+  void start(const VendorLibrary& library);
+  bool is_started() const { return handle != nullptr; }
 };
 
 // Null where cuBLAS is missing or does not start, which is found out once.
 Cublas* cublas(int device);
+
+abi::DataType data_type(Type type);
+abi::Arithmetic arithmetic_for(Type stored);
 
 void check(abi::BlasResult result, const char* action);
 

@@ -55,6 +55,8 @@ enum class CaptureMode : int { global = 0, relaxed = 2 };
 
 constexpr unsigned host_portable = 1;
 constexpr unsigned host_mapped = 2;
+constexpr unsigned stream_non_blocking = 1;
+constexpr unsigned event_untimed = 2;
 
 struct PoolProperties {
   int allocation_type = 1;  // pinned
@@ -87,6 +89,8 @@ struct PoolProperties {
   X(capture_status, cuStreamIsCapturing, (Stream, abi::CaptureStatus*))                                      \
   X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, (abi::CaptureMode*))                           \
   X(synchronize_stream, cuStreamSynchronize, (Stream))                                                       \
+  X(create_stream, cuStreamCreate, (Stream*, unsigned flags))                                                \
+  X(wait_for_event, cuStreamWaitEvent, (Stream, abi::Event, unsigned flags))                                 \
   X(create_pool, cuMemPoolCreate, (abi::Pool*, const abi::PoolProperties*))                                  \
   X(set_pool_attribute, cuMemPoolSetAttribute, (abi::Pool, abi::PoolAttribute, void* value))                 \
   X(allocate_on_stream, cuMemAllocFromPoolAsync, (abi::DevicePointer*, std::size_t, abi::Pool, Stream))      \

@@ -1,7 +1,9 @@
 // The jobs that go to one of NVIDIA's libraries.
 #pragma once
 
-#include "cuda/device.hpp"
+#include <optional>
+
+#include "cuda/jit.hpp"
 #include "job/job.hpp"
 
 namespace manymat::cuda {
@@ -13,5 +15,8 @@ void run_by_vendor(const Job& job, manymat::Backend& backend, int device, Stream
 
 // Submits the jobs and takes the workspace that run_by_vendor() would, and names the library.
 std::string plan_by_vendor(const Job& job, manymat::Backend& backend, int device);
+
+// The kernel of ours that run_by_vendor() launches itself, if any.
+std::optional<KernelSource> source_for_vendor(const Job& job);
 
 }  // namespace manymat::cuda

@@ -67,6 +67,45 @@ void add_panels(const Problem& problem, const cuda::DeviceInfo& device, std::vec
   }
 }
 
+bool has_vendor(const Problem& problem) {
+  return problem.traits().has_vendor_routine && problem.regime != Regime::mixed;
+}
+
+// To our own kernels, every batch that leaves multiprocessors idle is the same.
+Problem for_own_kernels(Problem problem) {
+  if (problem.regime == Regime::one || problem.regime == Regime::several) problem.regime = Regime::few;
+  return problem;
+}
+
+// The rule knows the vendor's kernels least well, so a short sweep must meet them even where they rank low.
+void add_vendor(const Problem& problem, const cuda::DeviceInfo& device, std::vector<Ranked>& ranked) {
+  const kernel::Traits& traits = problem.traits();
+  if (!has_vendor(problem) || !(is_product(traits) || suits_solver(traits, problem.extents))) return;
+  const double cost = cost_of_vendor(problem, device);
+  // A matrix that fits the chip has more to fear from the panels.
+  const bool is_third = !is_product(traits) && ranked.front().choice.route == Route::registers;
+  const int place = cost < ranked.front().cost ? 0 : is_third ? 2 : 1;
+  ranked.insert(ranked.begin() + place, {cost, {.route = Route::vendor}});
+}
+
+std::vector<Ranked> own_kernels(const Problem& problem, const cuda::DeviceInfo& device) {
+  std::vector<Ranked> ranked;
+  for (int p = 1; p <= warp_size; p *= 2)
+    for (int q = 1; p * q <= most_threads; q *= 2)
+      if (is_sensible(problem, p, q)) add_register_teams(problem, device, p, q, ranked);
+  for (const auto& [p, q] : {std::pair{8, 32}, {16, 32}, {32, 8}, {32, 1}}) {
+    const Choice choice{Route::memory, p, q, 1, Method::usual};
+    // Up to 64 a team in memory might need a workspace, which those sizes promise to do without. A program
+    // that works in its slots does the same in both kernels, but knows its extents in only one.
+    const bool is_last_resort = problem.traits().tile == kernel::none ||
+                                std::max({problem.extents.m, problem.extents.n, problem.extents.k}) <= 64;
+    ranked.push_back({cost_in_memory(problem, choice, device) * (is_last_resort ? 1e6 : 1), choice});
+  }
+  std::ranges::stable_sort(ranked, {}, &Ranked::cost);
+  add_panels(problem, device, ranked);
+  return ranked;
+}
+
 // A row serves sizes from two thirds of its own, of the same proportions.
 bool covers(const Row& row, Dims dims) {
   return row.m >= dims.m && row.n >= dims.n && row.k >= dims.k && (row.m == row.n) == (dims.m == dims.n) &&
@@ -97,7 +136,7 @@ const Row* nearest_row(const std::vector<Row>& rows, const Problem& problem, con
 }  // namespace
 
 bool is_feasible(const Problem& problem, const Choice& choice, const cuda::DeviceInfo& device) {
-  if (choice.route == Route::vendor) return problem.traits().has_vendor_routine;
+  if (choice.route == Route::vendor) return has_vendor(problem);
   if (choice.method == Method::blocked) return can_use_panels(problem, choice, device);
   if (!std::has_single_bit(unsigned(choice.p)) || !std::has_single_bit(unsigned(choice.q)) ||
       choice.p > warp_size || choice.q > most_threads || choice.teams < 1 || choice.teams > most_threads)
@@ -110,38 +149,16 @@ bool is_feasible(const Problem& problem, const Choice& choice, const cuda::Devic
 }
 
 std::vector<Choice> candidates(const Problem& problem, const cuda::DeviceInfo& device) {
-  std::vector<Ranked> ranked;
-  for (int p = 1; p <= warp_size; p *= 2)
-    for (int q = 1; p * q <= most_threads; q *= 2)
-      if (is_sensible(problem, p, q)) add_register_teams(problem, device, p, q, ranked);
-  for (const auto& [p, q] : {std::pair{8, 32}, {16, 32}, {32, 8}, {32, 1}}) {
-    const Choice choice{Route::memory, p, q, 1, Method::usual};
-    // Up to 64 a team in memory might need a workspace, which those sizes promise to do without. A program
-    // that works in its slots does the same in both kernels, but knows its extents in only one.
-    const bool is_last_resort = problem.traits().tile == kernel::none ||
-                                std::max({problem.extents.m, problem.extents.n, problem.extents.k}) <= 64;
-    ranked.push_back({cost_in_memory(problem, choice, device) * (is_last_resort ? 1e6 : 1), choice});
-  }
-  std::ranges::stable_sort(ranked, {}, &Ranked::cost);
-  add_panels(problem, device, ranked);
-  if (problem.traits().has_vendor_routine) {
-    const double cost = cost_of_vendor(problem, device);
-    ranked.insert(std::ranges::find_if(ranked, [&](const Ranked& entry) { return entry.cost > cost; }),
-                  {cost, {.route = Route::vendor}});
-  }
-
+  std::vector<Ranked> ranked = own_kernels(for_own_kernels(problem), device);
+  add_vendor(problem, device, ranked);
   std::vector<Choice> choices;
   choices.reserve(ranked.size());
   for (const Ranked& entry : ranked) choices.push_back(entry.choice);
-  // The rule knows the vendor's kernels least well, so a short sweep must still meet them.
-  const auto vendor = std::ranges::find(choices, Route::vendor, &Choice::route);
-  if (vendor != choices.end() && vendor > choices.begin())
-    std::rotate(choices.begin() + 1, vendor, vendor + 1);
   return choices;
 }
 
 Decision choose(const Problem& problem, const cuda::DeviceInfo& device, bool vendor) {
-  vendor = vendor && problem.traits().has_vendor_routine;
+  vendor = vendor && has_vendor(problem);
   if (const auto& forced = forced_choice(); forced && (vendor || forced->route != Route::vendor)) {
     if (!is_feasible(problem, *forced, device))
       throw std::invalid_argument(std::string(problem.traits().name) + ": this card cannot run " +
@@ -153,6 +170,9 @@ Decision choose(const Problem& problem, const cuda::DeviceInfo& device, bool ven
   if (const Row* row = nearest_row(known.shipped, problem, device, vendor))
     return {row->choice, "shipped table"};
   const std::vector<Choice> ranked = candidates(problem, device);
+  const bool is_vendors = vendor && ranked[0].route == Route::vendor;
+  if (const Problem own = for_own_kernels(problem); !is_vendors && own.regime != problem.regime)
+    return choose(own, device, false);
   return {ranked[!vendor && ranked[0].route == Route::vendor ? 1 : 0], "cost rule"};
 }
 
@@ -162,7 +182,7 @@ std::optional<Choice>& forced_choice() {
 }
 
 std::string to_string(const Choice& choice) {
-  if (choice.route == Route::vendor) return "cuBLAS";
+  if (choice.route == Route::vendor) return "vendor";
   const std::string team = std::to_string(choice.p) + "x" + std::to_string(choice.q);
   if (choice.method == Method::blocked)
     return team + " by panels of " + std::to_string(choice.panel) + " in spans of " +

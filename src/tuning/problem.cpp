@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "job/reshape.hpp"
 #include "manymat/gpu/launch.hpp"
 
 namespace manymat::tuning {
@@ -24,24 +25,31 @@ int bucket_of_k(Dims dims, const kernel::Traits& traits) {
   return dims.k == dims.m ? bucket(dims.m) : int(std::bit_ceil(unsigned(dims.k)));
 }
 
+Regime regime_of(const Job& job, const cuda::DeviceInfo& device) {
+  const kernel::Work& work = job.work;
+  if (work.sizes.data != nullptr) return Regime::mixed;
+  if (suits_solver(job.program->traits, work.dims)) {
+    // Our kernels read a broadcast matrix again for each entry, which only a small one is worth.
+    const Long count =
+        (work.dims.n > 512 ? distinct_entries(work.batch, {&work.inputs[0]}) : work.batch).count();
+    if (count <= 16) return count <= 2 ? Regime::one : Regime::several;
+  }
+  return double(work.batch.count()) < least_full_batch(work.dims.n, device) ? Regime::few : Regime::full;
+}
+
 }  // namespace
 
 Problem problem_of(const Job& job, const cuda::DeviceInfo& device) {
-  const kernel::Work& work = job.work;
-  const Dims dims = work.dims;
-  // With less than a thread's worth of rows for each core, a matrix's latency counts and not its cost.
-  const bool is_few = double(work.batch.count()) * std::max(dims.n, 8) < 128.0 * device.multiprocessors;
-  const Type stored = work.inputs[0].type;
+  const Dims dims = job.work.dims;
+  const Type stored = job.work.inputs[0].type;
   const bool is_half_product =
-      job.program->traits.has_vendor_routine && size_of(stored) == 2 && job.type == Type::float32;
+      size_of(stored) == 2 && job.type == Type::float32 && is_product(job.program->traits);
   return {.program = job.program,
           .type = job.type,
           .stored = is_half_product ? stored : job.type,
           .variant = job.variant,
           .extents = {bucket(dims.m), bucket(dims.n), bucket_of_k(dims, job.program->traits)},
-          .regime = work.sizes.data != nullptr ? Regime::mixed
-                    : is_few                   ? Regime::few
-                                               : Regime::full};
+          .regime = regime_of(job, device)};
 }
 
 }  // namespace manymat::tuning

@@ -1,11 +1,26 @@
 // What a GPU kernel is chosen for: a job, less everything that is a run-time argument.
 #pragma once
 
+#include <algorithm>
+#include <string_view>
+
 #include "cuda/device.hpp"
 #include "job/job.hpp"
 #include "tuning/table.hpp"
 
 namespace manymat::tuning {
+
+constexpr bool is_product(const kernel::Traits& traits) { return std::string_view(traits.name) == "gemm"; }
+
+// Whether cuSOLVER's route is worth a thought, and so has regimes of its own.
+constexpr bool suits_solver(const kernel::Traits& traits, Dims dims) {
+  return traits.has_vendor_routine && dims.n > 64 && !is_product(traits);
+}
+
+// With less than a thread's worth of rows for each core, a matrix's latency counts and not its cost.
+inline double least_full_batch(int n, const cuda::DeviceInfo& device) {
+  return 128.0 * device.multiprocessors / std::max(n, 8);
+}
 
 struct Problem {
   const ProgramInfo* program = nullptr;

@@ -23,7 +23,7 @@ constexpr std::string_view columns[] = {"format", "program", "dtype", "m",    "n
 constexpr std::string_view dtypes[] = {"float32",    "float64", "complex64",
                                        "complex128", "float16", "bfloat16"};
 // In the order of their enumerations.
-constexpr std::string_view regimes[] = {"full", "few", "mixed"};
+constexpr std::string_view regimes[] = {"full", "few", "mixed", "one", "several"};
 constexpr std::string_view routes[] = {"registers", "memory", "vendor"};
 constexpr std::string_view methods[] = {"usual", "board", "jacobi", "blocked"};
 

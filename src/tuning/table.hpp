@@ -14,8 +14,9 @@
 
 namespace manymat::tuning {
 
-// `full` fills the GPU, `few` does not, and `mixed` has sizes=.
-enum class Regime { full, few, mixed };
+// `full` fills the GPU, `few` does not, and `mixed` has sizes=. Where cuSOLVER competes, `one` is up to 2
+// matrices and `several` up to 16, since its time grows with a batch that our kernels do all at once.
+enum class Regime { full, few, mixed, one, several };
 
 // Where a team keeps its matrix, or that a vendor's routine does the work.
 enum class Route { registers, memory, vendor };

@@ -3,14 +3,16 @@
 
 #include <type_traits>
 
-#include "cuda/cublas.hpp"
+#include "cuda/cusolver.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/nvrtc.hpp"
 #include "support/nvtx.hpp"
 
-#if __has_include(<cuda.h>) && __has_include(<nvrtc.h>) && __has_include(<nvtx3/nvToolsExt.h>)
+#if __has_include( \
+    <cuda.h>) && __has_include(<cusolverDn.h>) && __has_include(<nvrtc.h>) && __has_include(<nvtx3/nvToolsExt.h>)
 #include <cublas_v2.h>
 #include <cuda.h>
+#include <cusolverDn.h>
 #include <nvrtc.h>
 #include <nvtx3/nvToolsExt.h>
 
@@ -45,6 +47,16 @@ constexpr bool same_signature(OurResult (*)(Ours...), TheirResult (*)(Theirs...)
   static_assert(same_signature(std::add_pointer_t<abi::Result parameters>(), decltype (&symbol)()), #symbol);
 MANYMAT_DRIVER_FUNCTIONS(CHECK_FUNCTION)
 MANYMAT_NVRTC_FUNCTIONS(CHECK_FUNCTION)
+MANYMAT_CUSOLVER_FUNCTIONS(CHECK_FUNCTION)
+#define CHECK_ROUTINES(T, letter, generate_q)                    \
+  MANYMAT_CUBLAS_ROUTINES(CHECK_FUNCTION, T, letter, generate_q) \
+  MANYMAT_CUSOLVER_ROUTINES(CHECK_FUNCTION, T, letter, generate_q)
+CHECK_ROUTINES(float, S, orgqr)
+CHECK_ROUTINES(double, D, orgqr)
+CHECK_ROUTINES(cuComplex, C, ungqr)
+CHECK_ROUTINES(cuDoubleComplex, Z, ungqr)
+CHECK_FUNCTION(, cublasGetProperty, (abi::Property, int*))
+CHECK_FUNCTION(, cusolverGetProperty, (abi::Property, int*))
 
 // The header adds an overload for C++ whose compute type is a cudaDataType.
 using Multiply = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
@@ -98,6 +110,8 @@ SAME(abi::PoolAttribute::release_threshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
 SAME(abi::CaptureStatus::none, CU_STREAM_CAPTURE_STATUS_NONE);
 SAME(abi::CaptureMode::global, CU_STREAM_CAPTURE_MODE_GLOBAL);
 SAME(abi::CaptureMode::relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
+SAME(abi::stream_non_blocking, CU_STREAM_NON_BLOCKING);
+SAME(abi::event_untimed, CU_EVENT_DISABLE_TIMING);
 SAME(abi::host_portable, CU_MEMHOSTALLOC_PORTABLE);
 SAME(abi::host_mapped, CU_MEMHOSTALLOC_DEVICEMAP);
 
@@ -129,6 +143,15 @@ SAME(abi::Arithmetic::strict_float32, CUBLAS_COMPUTE_32F_PEDANTIC);
 SAME(abi::Arithmetic::float64, CUBLAS_COMPUTE_64F);
 SAME(abi::MathMode::full_reductions, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
 SAME(abi::Algorithm::any, CUBLAS_GEMM_DEFAULT);
+SAME(abi::Side::left, CUBLAS_SIDE_LEFT);
+SAME(abi::Half::lower, CUBLAS_FILL_MODE_LOWER);
+SAME(abi::Half::upper, CUBLAS_FILL_MODE_UPPER);
+SAME(abi::Diagonal::stored, CUBLAS_DIAG_NON_UNIT);
+SAME(abi::Diagonal::unit, CUBLAS_DIAG_UNIT);
+SAME(abi::Property::major, MAJOR_VERSION);
+SAME(abi::Property::minor, MINOR_VERSION);
+SAME(abi::SolverResult::success, CUSOLVER_STATUS_SUCCESS);
+SAME(abi::SolverResult::invalid_value, CUSOLVER_STATUS_INVALID_VALUE);
 
 SAME(nvtx::version, NVTX_VERSION);
 SAME(nvtx::callbacks_export, NVTX_ETID_CALLBACKS);

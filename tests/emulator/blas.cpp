@@ -47,6 +47,11 @@ BlasResult cublasCreate_v2(abi::BlasHandle* handle) {
   return require_context() == abi::Result::success ? BlasResult::success : BlasResult::invalid_value;
 }
 
+int cublasGetProperty(abi::Property property, int* value) {
+  *value = property == abi::Property::major ? 13 : 0;
+  return 0;
+}
+
 BlasResult cublasSetStream_v2(abi::BlasHandle, Stream) { return BlasResult::success; }
 BlasResult cublasSetMathMode(abi::BlasHandle, abi::MathMode) { return BlasResult::success; }
 

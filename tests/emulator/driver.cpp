@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t largest_allocation = std::size_t(16) << 30;
 constexpr int memory_bus_bits = 256;  // divides every card's, so the bandwidth comes out exact
 
-char primary_context, only_pool;  // only their addresses matter
+char primary_context, only_pool, side_stream;  // only their addresses matter
 thread_local int context_depth = 0;
 thread_local abi::CaptureMode capture_mode = abi::CaptureMode::global;
 thread_local std::string last_reason;
@@ -144,6 +144,8 @@ Result cuThreadExchangeStreamCaptureMode(abi::CaptureMode* mode) {
   return give(mode, std::exchange(capture_mode, *mode));
 }
 Result cuStreamSynchronize(Stream) { return require_context(); }
+Result cuStreamCreate(Stream* stream, unsigned) { return give(stream, &side_stream); }
+Result cuStreamWaitEvent(Stream, abi::Event, unsigned) { return require_context(); }
 
 Result cuMemPoolCreate(abi::Pool* pool, const abi::PoolProperties*) { return give(pool, &only_pool); }
 Result cuMemPoolSetAttribute(abi::Pool, abi::PoolAttribute, void*) { return Result::success; }

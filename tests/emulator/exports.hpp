@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "cuda/cublas.hpp"
+#include "cuda/cusolver.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/nvrtc.hpp"
 
@@ -22,7 +22,14 @@ MANYMAT_NVRTC_FUNCTIONS(MANYMAT_DECLARE)
 #undef MANYMAT_DECLARE
 #define MANYMAT_DECLARE(member, symbol, parameters) abi::BlasResult symbol parameters;
 MANYMAT_CUBLAS_FUNCTIONS(MANYMAT_DECLARE)
+MANYMAT_FOR_EACH_TYPE(MANYMAT_CUBLAS_ROUTINES, MANYMAT_DECLARE)
 #undef MANYMAT_DECLARE
+#define MANYMAT_DECLARE(member, symbol, parameters) abi::SolverResult symbol parameters;
+MANYMAT_CUSOLVER_FUNCTIONS(MANYMAT_DECLARE)
+MANYMAT_FOR_EACH_TYPE(MANYMAT_CUSOLVER_ROUTINES, MANYMAT_DECLARE)
+#undef MANYMAT_DECLARE
+int cublasGetProperty(abi::Property, int* value);
+int cusolverGetProperty(abi::Property, int* value);
 const char* nvrtcGetErrorString(abi::CompilerResult);
 }
 #pragma GCC visibility pop

@@ -12,8 +12,8 @@ pytest.register_assert_rewrite("support.arrays", "support.checks", "support.oper
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs an NVIDIA GPU")
     config.addinivalue_line("markers", "emulator: runs the GPU kernels on the host emulator")
-    if backends.emulator_is_active():  # the real cuBLAS cannot work on emulated memory
-        os.environ["MANYMAT_LIBCUBLAS"] = os.environ["MANYMAT_LIBCUDA"]
+    if backends.emulator_is_active():  # the real libraries cannot work on emulated memory
+        os.environ["MANYMAT_LIBCUBLAS"] = os.environ["MANYMAT_LIBCUSOLVER"] = os.environ["MANYMAT_LIBCUDA"]
 
 
 def pytest_generate_tests(metafunc):

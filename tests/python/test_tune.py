@@ -51,6 +51,14 @@ def test_the_fastest_candidate_is_written_and_a_second_run_resumes(table, tmp_pa
     assert len(tuning.read_table(table)) == 2
 
 
+def test_small_batches_of_large_matrices_meet_the_vendor(table, tmp_path):
+    log = tmp_path / "log.csv"
+    commands.run(*TUNE, "--sizes", 256, "--regimes", "one,several", "--output", table, "--log", log)
+    timed = [row for row in commands.read_csv(log) if row["route"] == "vendor"]
+    assert [(row["regime"], row["verdict"]) for row in timed] == [("one", "ok"), ("several", "ok")]
+    assert [row.regime for row in tuning.read_table(table)] == ["one", "several"]
+
+
 def test_calls_use_the_users_table(backend, tmp_path):
     commands.run(*ONE_CELL, MANYMAT_TUNING_DIR=tmp_path)
     script = """

@@ -12,6 +12,7 @@ struct CholeskySolve {
                                  .updates = 0.5,
                                  .passes = 2,
                                  .has_blocked_form = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = k_is_one | k_is_n};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {

@@ -8,8 +8,12 @@
 namespace manymat::kernel::program {
 
 struct Det {
-  static constexpr Traits traits{
-      .name = "det", .updates = 0.5, .posts_columns = true, .pivots = true, .has_blocked_form = true};
+  static constexpr Traits traits{.name = "det",
+                                 .updates = 0.5,
+                                 .posts_columns = true,
+                                 .pivots = true,
+                                 .has_blocked_form = true,
+                                 .has_vendor_routine = true};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {
     return {{square_slot(dims.n, Part::full, none), vector_slot(dims.n, Element::scalar),

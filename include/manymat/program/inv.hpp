@@ -7,8 +7,11 @@
 namespace manymat::kernel::program {
 
 struct Inv {
-  static constexpr Traits traits{
-      .name = "inv", .posts_columns = true, .pivots = true, .has_blocked_form = true};
+  static constexpr Traits traits{.name = "inv",
+                                 .posts_columns = true,
+                                 .pivots = true,
+                                 .has_blocked_form = true,
+                                 .has_vendor_routine = true};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {
     return {{square_slot(dims.n, Part::full, 0), vector_slot(dims.n, Element::scalar),

@@ -14,7 +14,8 @@ struct InvPos {
                                  .passes = 2,
                                  .posts_columns = true,
                                  .posts_publicly = true,
-                                 .has_blocked_form = true};
+                                 .has_blocked_form = true,
+                                 .has_vendor_routine = true};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {
     return {{square_slot(dims.n, Part::lower, 0)}};

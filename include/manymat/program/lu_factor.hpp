@@ -12,7 +12,8 @@ struct LuFactor {
                                  .posts_columns = true,
                                  .pivots = true,
                                  .singular_is_fatal = false,
-                                 .has_blocked_form = true};
+                                 .has_blocked_form = true,
+                                 .has_vendor_routine = true};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {
     const int steps = smaller(dims.m, dims.n);

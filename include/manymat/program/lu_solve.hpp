@@ -14,6 +14,7 @@ struct LuSolve {
                                  .passes = 2,
                                  .reorders_rows = true,
                                  .has_blocked_form = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = k_is_one};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {

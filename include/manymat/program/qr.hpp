@@ -13,6 +13,7 @@ struct Qr {
                                  .posts_columns = true,
                                  .sums_columns = true,
                                  .has_blocked_form = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = k_is_n};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {

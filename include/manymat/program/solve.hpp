@@ -14,6 +14,7 @@ struct Solve {
                                  .posts_columns = true,
                                  .pivots = true,
                                  .has_blocked_form = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = k_is_one | k_is_n};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {

@@ -15,6 +15,7 @@ struct SolvePos {
                                  .posts_columns = true,
                                  .posts_publicly = true,
                                  .has_blocked_form = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = k_is_one};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {

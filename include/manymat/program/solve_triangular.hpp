@@ -11,6 +11,7 @@ struct SolveTriangular {
                                  .tile = 1,
                                  .updates = 0.5,
                                  .has_blocked_form = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = k_is_one | k_is_n};
 
   static MANYMAT_ANYWHERE Part part(int upper) { return upper != 0 ? Part::upper : Part::lower; }

@@ -103,7 +103,7 @@ def tile(arrays: Arrays, samples: Array, batch: int, layout: str = "plain") -> A
 
 def checked_entries(batch: int, shape: Shape) -> range:
     """A few entries spread over the batch. The last is among them, since batch limits strike there."""
-    count = min(batch, 16 if max(shape) <= 32 else 3)
+    count = min(batch, 16 if max(shape) <= 32 else 3 if shape.n <= 1024 else 1)
     step = (batch - 1) // max(1, count - 1)
     step = max(1, step - 1 + step % 2)  # odd, so that they lie at different places in their blocks
     return range(batch - 1 - step * (count - 1), batch, step)

@@ -2,6 +2,7 @@
 
 import argparse
 import bisect
+import functools
 import itertools
 from collections.abc import Callable
 
@@ -11,24 +12,27 @@ import manymat
 
 from ..trials import Trial, all_trials
 from ..trials._dtypes import FULL_DTYPES
+from .arguments import positive_integer
 from .batches import full_batch, placeholders
 from .selection import first_gpu
 
 # Each is the upper end of a bucket of sizes that share a kernel.
 _GPU_SIZES = (4, 8, 16, 24, 32, 48, 64, 80, 96, 112, 128, 192, 256, 512, 1024, 4096)
+_LEAST_FULL_BATCH = 17
 _CPU_SIZES = range(1, 1025)
 _CPU_BATCH = 1024
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", choices=("cpu", "gpu"), help="default: the GPU if there is one")
+    parser.add_argument("--batch", type=positive_integer, help="matrices on the GPU (default: a full batch)")
 
 
 def run(options: argparse.Namespace) -> int:
     on_gpu = options.device == "gpu" or (options.device is None and bool(manymat.devices()))
     if on_gpu:
         first_gpu("use --device cpu")
-    print(_table(_gpu_routes if on_gpu else _cpu_routes))
+    print(_table(functools.partial(_gpu_routes, batch=options.batch) if on_gpu else _cpu_routes))
     return 0
 
 
@@ -42,13 +46,16 @@ def _table(routes: Callable[[Trial, str], str]) -> str:
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
 
 
-def _gpu_routes(trial: Trial, dtype: str) -> str:
+def _gpu_routes(trial: Trial, dtype: str, batch: int | None) -> str:
     def route(n: int) -> str:
         shape = trial.shape(n)
-        operands = placeholders(trial.operands, shape, dtype, full_batch(trial, shape, dtype))
-        choice = manymat.explain(trial.function, *operands, **trial.call_options).steps[-1].choice
-        names = {"registers": "chip", "memory": "memory", "vendor": "cuBLAS"}
-        return "panels" if choice.method == "blocked" else names[choice.route]
+        operands = placeholders(
+            trial.operands, shape, dtype, batch or max(_LEAST_FULL_BATCH, full_batch(trial, shape, dtype))
+        )
+        step = manymat.explain(trial.function, *operands, **trial.call_options).steps[-1]
+        vendor = "cuSOLVER" if "cuSOLVER" in step.description else "cuBLAS"
+        names = {"registers": "chip", "memory": "memory", "vendor": vendor}
+        return "panels" if step.choice.method == "blocked" else names[step.choice.route]
 
     runs = [(name, max(sizes)) for name, sizes in itertools.groupby(_GPU_SIZES, route)]
     return ", ".join([*(f"{name} to {last}" for name, last in runs[:-1]), runs[-1][0]])

@@ -27,8 +27,8 @@ from .selection import (
 )
 from .worker import describe
 
-# One on each side of the line between the regimes, and one that is few but can be broadcast against.
-_BATCHES = (1, 2, 1 << 20)
+# One of each regime, and a small one that can be broadcast against.
+_BATCHES = (1, 2, 4, 17, 1 << 20)
 
 # One from each range of right-hand sides that shares a solver's kernel. More go in pieces.
 _ANY_RHS = (1, 2, 3, 4, 8, 16, 32, 64, 128)
@@ -94,7 +94,7 @@ def _sources(trial: Trial, shape: Shape, dtype: str, arch: int | None) -> Iterat
         ):
             options = {**trial.options, **status, **variant.options, **out, **mixed, **precision}
             steps = manymat.explain(trial.function, *arrays, **options).steps
-            yield from (step.source for step in steps if step.source)
+            yield from (source for step in steps for source in (step.source, step.vendor_source) if source)
 
 
 def _arrangements(

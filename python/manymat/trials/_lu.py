@@ -31,4 +31,5 @@ def determinant_ratio(eps: float, a: Array, sign: Array, logabsdet: Array) -> Ar
     a = a.astype(np.complex128)
     true_sign, true_log = np.linalg.slogdet(a)
     error = np.abs(sign - true_sign) + np.abs(logabsdet - true_log)
-    return np.asarray(error / (eps * np.maximum(n, np.maximum(np.linalg.cond(a), np.abs(true_log)))))
+    condition = np.linalg.cond(a, 2 if n < 1024 else 1)  # a large SVD would take a minute
+    return np.asarray(error / (eps * np.maximum(n, np.maximum(condition, np.abs(true_log)))))

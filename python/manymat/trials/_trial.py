@@ -16,7 +16,7 @@ from ._dtypes import FULL_DTYPES, is_complex, numpy_dtype, real_part, unit_round
 Array = NDArray[Any]
 
 # Tiling repeats the samples with this period. Primes, so that it never matches a block or a SIMD group.
-_MANY_SAMPLES, _FEW_SAMPLES = 251, 13
+_MANY_SAMPLES, _FEW_SAMPLES, _LARGE_SAMPLES = 251, 13, 2
 
 
 class Shape(NamedTuple):
@@ -92,6 +92,8 @@ class Draw:
         self.shape = shape
         self._complex = is_complex(dtype)
         self._count = _MANY_SAMPLES if shape.n * max(shape) <= 1024 else _FEW_SAMPLES
+        if shape.n >= 1024:
+            self._count = _LARGE_SAMPLES
         self._random = np.random.default_rng(0)
 
     def normal(self, axes: str) -> Array:

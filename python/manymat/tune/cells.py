@@ -14,9 +14,11 @@ from .._tools.compiler import Source
 from ..device_array import DeviceArray
 from ..trials import Shape, Trial, all_trials
 
-REGIMES = ("full", "few", "mixed")
+# The smaller batches are near their regime's low end, where the vendor's routines are hardest to beat.
+_MOST_MATRICES = {"one": 1, "several": 4, "few": 64}
 
-_FEW_MATRICES = 64
+# From this order, the candidates that the cost rule ranks low take seconds each.
+_SHORT_SWEEP_ORDER = 1024
 
 
 class Key(NamedTuple):
@@ -96,7 +98,9 @@ def find_cell(problem: Problem, regime: str, most_candidates: int) -> Cell | Non
     """None if no call of this problem runs as a single step in that regime."""
     if regime == "mixed" and not problem.trial.takes_sizes:
         return None
-    batch = min(problem.largest_batch, _FEW_MATRICES) if regime == "few" else problem.largest_batch
+    batch = min(problem.largest_batch, _MOST_MATRICES.get(regime, problem.largest_batch))
+    if problem.shape.n >= _SHORT_SWEEP_ORDER:
+        most_candidates = min(most_candidates, 2)
     while batch:
         call = Call(problem, batch, regime == "mixed")
         steps = call.steps()

@@ -21,7 +21,8 @@ from .._tools.selection import (
 )
 from .._tools.worker import Worker, describe, one_line
 from ..trials._dtypes import FULL_DTYPES
-from .cells import REGIMES, Cell, Key, Problem, find_cell, problems
+from ..tuning import REGIMES
+from .cells import Cell, Key, Problem, find_cell, problems
 from .sweep import LOG_COLUMNS, OutOfTimeError, Sweep
 
 # A size with no row uses the next one above, so each anchor is the upper end of its range.
@@ -31,7 +32,12 @@ _ANCHORS = "2,3,4,6,8,12,16,24,32,48,64,96,128,256"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     count = arguments.positive_integer
     arguments.add_selection(parser, dtypes=",".join(FULL_DTYPES), sizes=_ANCHORS)
-    arguments.add_list(parser, "--regimes", "a full GPU, a few matrices, or sizes=", ",".join(REGIMES))
+    arguments.add_list(
+        parser,
+        "--regimes",
+        "a full GPU, a few matrices, sizes=, and above n = 64 up to 2 and up to 16",
+        ",".join(REGIMES),
+    )
     arguments.add_time_limit(parser)
     parser.add_argument("--candidates", type=count, default=6, help="how many to time per cell (default: 6)")
     parser.add_argument("--batch", type=count, help="matrices in a full batch (default: 256 MiB of them)")

@@ -1,0 +1,92 @@
+#include "cuda/solver/schedule.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "job/reshape.hpp"
+
+namespace manymat::cuda::solver {
+namespace {
+
+using kernel::vendor::Arrays;
+
+constexpr Long most_bytes = Long{1} << 30;
+constexpr Long most_matrices = 1 << 15;  // some batched kernels count them in 16 bits
+constexpr Long alignment = Workspace::alignment;
+
+// Every matrix is aligned alike, since a routine's bits may depend on that.
+Long aligned(Long bytes) { return (bytes + alignment - 1) / alignment * alignment; }
+
+void split_batch(Round& round) {
+  const kernel::Work& work = round.work;
+  const Operand* const interchanges = &work.inputs[round.recipe.sides_input - 1];  // or the matrix again
+  round.matrices = round.repeats = work.batch;
+  if (round.recipe.sides == Sides::given)
+    round.matrices = distinct_entries(work.batch, {&work.inputs[0], interchanges});
+  for (int axis = 0; axis < work.batch.rank; ++axis) round.repeats.shape[axis] /= round.matrices.shape[axis];
+}
+
+// Sets the strides, and gives the arrays.
+auto size_arrays(Round& round, int bytes) {
+  const Recipe& recipe = round.recipe;
+  const Long column = Long{round.pitch} * bytes, n = round.work.dims.n, index = sizeof(int);
+  const Long scalars = recipe.factorisation == Factorisation::qr ? n * bytes : 0;
+  round.factors.stride = aligned(column * round.factor_columns);
+  round.sides.stride = aligned(column * round.side_columns);
+  round.products.stride = recipe.result == Result::hermitian ? round.sides.stride : 0;
+  round.shifts.stride = index * n;
+  round.side_shifts.stride = index * round.side_columns;
+  round.pivots.stride = round.places.stride = aligned(index * n);
+  round.reflectors.stride = round.phases.stride = aligned(scalars);
+  round.infos.stride = index;
+  round.factor_pointers.stride = round.side_pointers.stride = sizeof(void*);
+  return std::array{&round.factors,     &round.sides,  &round.products,        &round.shifts,
+                    &round.side_shifts, &round.pivots, &round.places,          &round.reflectors,
+                    &round.phases,      &round.infos,  &round.factor_pointers, &round.side_pointers};
+}
+
+}  // namespace
+
+Schedule schedule(const Job& job, manymat::Backend& backend, int device) {
+  Schedule made{.round{.work = job.work}};
+  Round& round = made.round;
+  made.procedure = procedure_for(job, round.work);
+  const Recipe& recipe = round.recipe = made.procedure.recipe;
+  split_batch(round);
+
+  const auto [m, n, k] = job.work.dims;
+  const int bytes = size_of(job.type);
+  round.pitch = kernel::round_up(m, 16);
+  round.factor_columns = recipe.factorisation == Factorisation::qr ? std::max(n, k) : n;
+  if (recipe.sides == Sides::identity) round.side_columns = n;
+  if (recipe.sides == Sides::given) {
+    const Long of_one_entry = Long{round.pitch} * k * bytes;
+    made.repeats_in_round = std::clamp<Long>(most_bytes / 4 / of_one_entry, 1, round.repeats.count());
+    round.side_columns = int(made.repeats_in_round * k);
+  }
+
+  const auto arrays = size_arrays(round, bytes);
+  Long of_one_matrix = 0;
+  for (const Arrays* each : arrays) of_one_matrix += each->stride;
+  const Long padding = Long(arrays.size() + 1) * alignment, count = round.matrices.count();
+  const Long room =
+      std::clamp<Long>((most_bytes - padding) / std::max<Long>(of_one_matrix, 1), 1, most_matrices);
+  const Long rounds = (count + room - 1) / room;
+  round.count = int((count + rounds - 1) / rounds);
+
+  Routines::Scratch& scratch = made.scratch;
+  scratch.lanes = std::min(round.count, most_lanes);
+  scratch.length = scratch_length(device, job.type, recipe.factorisation, job.work.dims, round.pitch);
+  scratch.by_lane.stride = aligned(Long{scratch.length} * bytes);
+
+  const Long scratch_bytes = scratch.lanes * scratch.by_lane.stride;
+  char* next = backend.take_workspace(padding + round.count * of_one_matrix + scratch_bytes);
+  next += -reinterpret_cast<std::uintptr_t>(next) % alignment;
+  for (Arrays* each : arrays) each->data = std::exchange(next, next + aligned(round.count * each->stride));
+  scratch.by_lane.data = next;
+  return made;
+}
+
+}  // namespace manymat::cuda::solver
