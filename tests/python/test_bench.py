@@ -16,6 +16,12 @@ from support import backends, commands
 ON_CPU = ["bench", "--device", "cpu", "--threads", "1", "--dtypes", "float32", "--batch", "70"]
 
 
+def run_at_every_start(folder, code):
+    """Gives a PYTHONPATH that makes the workers run this code too."""
+    (folder / "sitecustomize.py").write_text(code)
+    return os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+
+
 @pytest.mark.parametrize("trial", all_trials().values(), ids=all_trials())
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_a_trial_passes_right_results_and_no_others(trial, dtype):
@@ -77,15 +83,24 @@ def test_every_operation_is_measured_and_reported(tmp_path, capsys):
 )
 def test_a_failing_peer_is_shown_as_failed_and_loses_only_that_case(tmp_path, inverse, note):
     fake = f"import os, numpy\nnumpy.linalg.inv = lambda a: {inverse}\n"
-    (tmp_path / "sitecustomize.py").write_text(fake)
-    path = tmp_path / "results.csv"
-    search_path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    path, search_path = tmp_path / "results.csv", run_at_every_start(tmp_path, fake)
     options = "--ops", "inv,cholesky", "--sizes", 3, "--peers", "numpy", "--csv", path
     assert "failed: numpy, inv float32" in commands.run(*ON_CPU, *options, PYTHONPATH=search_path)
     rows = commands.read_csv(path)
     assert [row["status"] for row in rows] == ["ok", "failed", "ok", "ok"]
     assert note in rows[1]["note"]
     assert not rows[1]["ns_per_matrix"]
+
+
+def test_a_peer_that_is_not_installed_fails_once_and_alone(tmp_path):
+    path = tmp_path / "results.csv"
+    search_path = run_at_every_start(tmp_path, "import sys\nsys.modules['torch'] = None\n")
+    options = "--ops", "inv,cholesky", "--sizes", "3,4", "--peers", "torch,numpy", "--csv", path
+    output = commands.run(*ON_CPU, *options, PYTHONPATH=search_path)
+    assert output.count("failed") == 1
+    assert "failed: torch, which cannot run here: ModuleNotFoundError" in output
+    outcomes = {(row["peer"], row["status"]) for row in commands.read_csv(path)}
+    assert outcomes == {("manymat", "ok"), ("numpy", "ok"), ("torch", "failed")}
 
 
 def test_files_are_combined_and_plotted(tmp_path, capsys):

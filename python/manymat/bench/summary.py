@@ -1,7 +1,7 @@
 """The closing table: for each case, manymat against the best peer and the floor."""
 
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .records import OURS, Case, Record
@@ -67,6 +67,18 @@ def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
 
 
+def _failures(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """A peer that never ran, for one reason, gets one line."""
+    records = [record for each in comparisons for record in each.records.values()]
+    for peer in dict.fromkeys(record.peer for record in records):
+        own = [record for record in records if record.peer == peer]
+        failed = [record for record in own if record.ns is None]
+        if len(failed) == len(own) > 1 and len({record.note for record in failed}) == 1:
+            yield f"failed: {peer}, which cannot run here: {failed[0].note}"
+        else:
+            yield from (f"failed: {peer}, {r.case.title}, n={r.case.n}: {r.note}" for r in failed)
+
+
 def summarise(comparisons: Sequence[Comparison]) -> str:
     header = ["case", "n", "manymat", "residual", "best peer", "its time", "speed-up", "floor", "over floor"]
     lines = []
@@ -81,7 +93,5 @@ def summarise(comparisons: Sequence[Comparison]) -> str:
             if ratios:
                 mean = number(statistics.geometric_mean(ratios))
                 lines.append(f"manymat: {mean} times {meaning} (geometric mean of {len(ratios)} cases)")
-        for each in here:
-            failures = [record for record in each.records.values() if record.ns is None]
-            lines += [f"failed: {r.peer}, {each.case.title}, n={each.case.n}: {r.note}" for r in failures]
+        lines += _failures(here)
     return "\n".join(lines)
