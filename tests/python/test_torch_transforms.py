@@ -231,6 +231,20 @@ def test_a_traced_graph_keeps_the_call_and_both_derivatives(trace):
     assert torch.autograd.gradcheck(graph, inputs, check_forward_ad=True, fast_mode=True)
 
 
+def test_a_saved_program_loads_in_a_fresh_process(tmp_path):
+    path = str(tmp_path / "solver.pt2")
+    torch.export.save(torch.export.export(Solver(), tuple(tensors(CASES["solve"]))), path)
+    processes.run(f"""
+        import torch
+        import manymat.torch
+
+        program = torch.export.load({path!r})
+        assert "manymat.solve" in str(program.graph)
+        (a, b), _ = program.example_inputs
+        torch.testing.assert_close(program.module()(a, b), torch.linalg.solve(a, b).square().sum())
+    """)
+
+
 def test_an_exported_graph_under_torch_func():
     a, b = tensors(CASES["solve"], batch=(4,))
     found, expected = (
