@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
 
@@ -35,9 +36,20 @@ Array never_read(const Outline& outline) {
   return array;
 }
 
+// Such a call is over sooner than another thread could take the GIL.
+bool is_momentary(const Signature& signature, const Target& target) {
+  constexpr int most_extent = 8;
+  for (int input = 0; input < kernel::max_operands; ++input)
+    if (signature.reads(input) &&
+        std::max(signature.input(input).rows, signature.input(input).columns) > most_extent)
+      return false;
+  return target.device == cpu_device && signature.batch_count() == 1;
+}
+
 // Runs the call, and says whether a failure should raise.
 bool run(Call& call, const Signature& signature, Framework& framework, const Target& target, bool waits) {
-  const nb::gil_scoped_release released;
+  std::optional<nb::gil_scoped_release> released;
+  if (!is_momentary(signature, target)) released.emplace();
   int on_host = 0;
   volatile int* raised = &on_host;
   std::optional<cuda::DeviceScope> scope;

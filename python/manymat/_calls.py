@@ -42,8 +42,8 @@ class Operation:
         sizes: Any,
         errors: str,
         precision: str | None,
-        alpha: complex = 1.0,
-        beta: complex = 0.0,
+        alpha: complex = 1 + 0j,  # C++ is slow to convert a float
+        beta: complex = 0j,
     ) -> Any:
         # torch.compile reads Python, and cannot follow a call into C++.
         torch = None if type(operands[0]) is _NDARRAY else sys.modules.get("torch")

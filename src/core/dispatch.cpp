@@ -164,7 +164,11 @@ void run(const Call& call, const Signature& signature, Backend& backend) {
     batches.add(job.work.outputs[output], packed(output, detours[output]), core);
   }
   batches.merge_axes();
-  batches.each_part([&] { run_once_each(call, job, backend); });
+  if (signature.batch_count() == 1)
+    call.operation->run(call, job,
+                        backend);  // spares a copy of the job, which a lone small matrix would notice
+  else
+    batches.each_part([&] { run_once_each(call, job, backend); });
 
   for (int output = 0; output < signature.output_count(); ++output) {
     if (detours[output] == nullptr) continue;

@@ -184,8 +184,8 @@ bool suits_row_product(const Job& job) {
   const auto is_plain = [&](const Operand& operand) {
     return operand.type == job.type && !operand.conjugate && !operand.negate;
   };
-  return std::strcmp(job.program->traits.name, "gemm") == 0 && !options.flag && options.alpha[0] == 1 &&
-         options.alpha[1] == 0 && work.dims.m >= least_rows &&
+  return work.dims.m >= least_rows && std::strcmp(job.program->traits.name, "gemm") == 0 && !options.flag &&
+         options.alpha[0] == 1 && options.alpha[1] == 0 &&
          work.dims.k * size_of(job.type) >= least_row_bytes && is_plain(work.inputs[0]) &&
          is_plain(work.inputs[1]) && is_plain(work.outputs[0]) && has_packed_rows(work.inputs[1]) &&
          has_packed_rows(work.outputs[0]);

@@ -2,6 +2,7 @@
 // transposed back. Compiled once for each instruction set.
 #include <algorithm>
 #include <cstring>
+#include <new>
 #include <optional>
 
 #include "cpu/instruction_set.hpp"
@@ -72,10 +73,15 @@ class Runner {
   using T = typename Real::Lane;
   static constexpr int width = Real::width;
 
+  // Not optionals, which GCC clears whole. A call on one small matrix would notice.
   struct Transfers {
-    std::optional<Transfer<T>> at[kernel::max_operands];
+    Transfers() {}  // NOLINT(modernize-use-equals-default): leaves the room as it is
+    union {
+      Transfer<T> at[kernel::max_operands];
+    };
     int count = 0;
   };
+  static_assert(std::is_trivially_destructible_v<Transfer<T>>);
 
  public:
   Runner(const Job& job, const Arrangement& arrangement, char* memory)
@@ -100,13 +106,15 @@ class Runner {
 
   void run(Compute compute, Long first, Long end) {
     const int round = arrangement_.groups * width;
-    read_sizes(first, int(std::min<Long>(round, end - first)));
+    const int most = kernel::ceil_div(int(std::min<Long>(round, end - first)), width);
+    std::fill_n(sizes_, most * width, kernel::no_index);
+    std::fill_n(size_vectors_, most, Real(T(kernel::no_index)));
     for (; first < end; first += round) {
       const int count = int(std::min<Long>(round, end - first));
       groups_.count = kernel::ceil_div(count, width);
       if (work_.sizes.data != nullptr) read_sizes(first, count);
       const Round now{first, count, int(std::min<Long>(round, end - first - count)), lookahead_.is_shared()};
-      for (int i = 0; i < loads_.count; ++i) loads_.at[i]->load(now, sizes_);
+      for (int i = 0; i < loads_.count; ++i) loads_.at[i].load(now, sizes_);
       lookahead_.begin_program();
       compute(&groups_);
       if (is_unremarkable())
@@ -114,7 +122,7 @@ class Runner {
       else
         for (int group = 0; group < groups_.count; ++group)
           conclude(group, first + Long{group} * width, std::min(width, count - group * width));
-      for (int i = 0; i < stores_.count; ++i) stores_.at[i]->store(now);
+      for (int i = 0; i < stores_.count; ++i) stores_.at[i].store(now);
     }
   }
 
@@ -133,8 +141,8 @@ class Runner {
   void add_transfer(Transfers& transfers, int number, const Operand& operand, bool loading) {
     if (operand.data == nullptr) return;
     const Place<T> place{reinterpret_cast<Real*>(slot_of(number, 0)), groups_.bytes_apart / vector_bytes};
-    transfers.at[transfers.count++].emplace(job_, operand, arrangement_.slots.at[number], loading, place,
-                                            lookahead_.add());
+    new (&transfers.at[transfers.count++])
+        Transfer<T>(job_, operand, arrangement_.slots.at[number], loading, place, lookahead_.add());
   }
 
   bool is_unremarkable() const {
