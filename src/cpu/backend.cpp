@@ -4,37 +4,28 @@
 #include <climits>
 #include <cstring>
 
+#include "cpu/grain.hpp"
 #include "cpu/instruction_set.hpp"
 #include "cpu/lapack.hpp"
+#include "cpu/mixed_sizes.hpp"
 #include "cpu/threads.hpp"
 #include "manymat/context.hpp"
 
 namespace manymat::cpu {
-namespace {
 
-constexpr int piece = 32;
-
-// A rough time for one matrix, to give each thread enough to pay for waking it.
-double nanoseconds_each(const Job& job) {
-  const Dims dims = job.work.dims;
-  const kernel::Traits& traits = job.program->traits;
-  const double entries = double(dims.m) * std::max(dims.n, dims.k) * size_of(job.type) / 4;
-  return 2 + entries * (0.3 + 0.05 * traits.updates * traits.passes * std::min(dims.m, dims.n));
+int Backend::piece_length(const Job& job) const {
+  if (!prefers_lapack(job)) return lane_piece;
+  // Small matrices in this slot may still go to lanes, whose memory grows with the length.
+  return goes_by_size(job) ? std::max(job.work.dims.n, 8 * lane_piece) : INT_MAX;
 }
-
-}  // namespace
-
-int Backend::piece_length(const Job& job) const { return prefers_lapack(job) ? INT_MAX : piece; }
 
 void Backend::fill_zero(char* memory, std::size_t bytes) { std::memset(memory, 0, bytes); }
 
 void Backend::run(const Job& job) {
-  constexpr double grain_nanoseconds = 40000;
-  if (prefers_lapack(job))
-    return run_with_lapack(job, 1 + Long(grain_nanoseconds / nanoseconds_each(job)), get_num_threads());
+  if (goes_by_size(job)) return run_by_size(job, get_num_threads());
+  if (prefers_lapack(job)) return run_all_with_lapack(job, get_num_threads());
   const InstructionSet& set = instruction_set();
-  const int lanes = set.lanes(job.type);
-  const Long grain = lanes * (1 + Long(grain_nanoseconds / (nanoseconds_each(job) * lanes)));
+  const Long grain = grain_of(job, set.lanes(job.type));
   const Long count = job.work.batch.count();
   if (count <= grain) return run_in_lanes(set, job, 0, count);
   parallel_for(count, grain, get_num_threads(),
@@ -42,6 +33,7 @@ void Backend::run(const Job& job) {
 }
 
 std::string Backend::describe(const Job& job) {
+  if (goes_by_size(job)) return "each size by its own route";
   if (prefers_lapack(job)) return "LAPACK";
   if (instruction_set().goes_by_rows(job)) return instruction_set().name + std::string(", rows in vectors");
   return instruction_set().name + (", " + std::to_string(instruction_set().lanes(job.type))) +

@@ -1,10 +1,11 @@
 #include "cpu/lapack.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
+#include "cpu/grain.hpp"
 #include "cpu/lapack/adapter.hpp"
-#include "cpu/lapack/thread_limit.hpp"
 #include "cpu/threads.hpp"
 
 namespace manymat::cpu {
@@ -12,24 +13,54 @@ namespace {
 
 using lapack::Adapter;
 
-const Adapter* adapter_for(const Job& job) {
+const Adapter* find_adapter(const char* program) {
   for (const auto& list : {lapack::cholesky_adapters, lapack::lu_adapters, lapack::orthogonal_adapters,
                            lapack::product_adapters, lapack::singular_adapters, lapack::eig_adapters})
     for (const Adapter& adapter : list)
-      if (std::strcmp(adapter.program, job.program->traits.name) == 0) return &adapter;
+      if (std::strcmp(adapter.program, program) == 0) return &adapter;
   return nullptr;
+}
+
+// A call asks several times, so each thread keeps its last answer.
+const Adapter* adapter_for(const Job& job) {
+  thread_local std::pair<const ProgramInfo*, const Adapter*> last;
+  if (last.first != job.program) last = {job.program, find_adapter(job.program->traits.name)};
+  return last.second;
 }
 
 // The order from which LAPACK is the quicker for this batch. It does not depend on the number of threads, or
 // the bits would.
 double crossover_for(const Adapter& adapter, const Job& job) {
   constexpr int groups_to_share = 8;
-  const double groups = double(job.work.batch.count()) / instruction_set().lanes(job.type);
-  const int crossover = adapter.crossover[int(job.type)];
+  const InstructionSet& set = instruction_set();
+  const double groups = double(job.work.batch.count()) / set.lanes(job.type);
+  double crossover = adapter.crossover[int(job.type)] * (&set == &baseline() ? adapter.baseline_share : 1);
   if (groups >= groups_to_share) return crossover;
   // LAPACK can give each matrix a thread, which a small lead of the lanes does not make up for.
-  return std::min(crossover, is_double(job.type) ? 64 : 96) * std::min(1.0, groups);
+  crossover = std::min(crossover, is_double(job.type) ? 64.0 : 96.0);
+  // Empty lanes cost as much as full ones, and the lead grows more slowly than the order falls.
+  const double filled = groups / std::ceil(groups);
+  return crossover * filled * std::sqrt(filled);
 }
+
+// Rows in vectors have no lanes to fill. Only for float64 is gemm as quick at these sizes.
+bool is_quicker_by_rows(const Job& job) {
+  const auto [m, n, k] = job.work.dims;
+  return std::max({m, n, k}) <= lane_piece && job.type != Type::float64 &&
+         instruction_set().goes_by_rows(job);
+}
+
+// Whether BLAS's threads, within one matrix, do better than ours would across this many.
+bool goes_in_turn(const Job& job, Long count, int threads) {
+  // From here on they are at least half as good.
+  constexpr double least_shared_volume = 512.0 * 512 * 512;
+  const auto [m, n, k] = job.work.dims;
+  return job.work.batch.count() == 1 ||
+         (2 * count <= threads && double(m) * n * std::max(std::min(m, n), k) >= least_shared_volume);
+}
+
+// OpenBLAS has buffers for only so many callers, and complains about more.
+constexpr int most_callers = 48;
 
 }  // namespace
 
@@ -40,25 +71,31 @@ bool prefers_lapack(const Job& job) {
   // With alpha zero BLAS reads neither factor, and so would lose a NaN.
   if (float(work.options.alpha[0]) == 0 && float(work.options.alpha[1]) == 0) return false;
   const Adapter* const adapter = adapter_for(job);
-  if (adapter == nullptr) return false;
-  const double order = std::sqrt(double(a.rows) * a.columns);
+  if (adapter == nullptr || is_quicker_by_rows(job)) return false;
+  const int pieces = adapter->repeats_work ? kernel::ceil_div(work.inputs[1].columns, lane_piece) : 1;
+  const double order = std::sqrt(double(a.rows) * a.columns) * std::max(pieces, 1);
   return order >= crossover_for(*adapter, job) && lapack::library() != nullptr;
 }
 
-void run_with_lapack(const Job& job, Long grain, int threads) {
-  // OpenBLAS has buffers for only so many callers, and complains about more.
-  constexpr int most_callers = 48;
-  // From here on BLAS's threads, within one matrix, are at least half as good as ours across the batch.
-  constexpr double least_shared_volume = 512.0 * 512 * 512;
-  const Adapter& adapter = *adapter_for(job);
-  const auto [m, n, k] = job.work.dims;
-  const Long count = job.work.batch.count();
-  const bool in_turn = count == 1 || (2 * count <= threads &&
-                                      double(m) * n * std::max(std::min(m, n), k) >= least_shared_volume);
-  const lapack::ThreadLimit limit(in_turn ? threads : 1);
-  // Longer runs reuse their buffers.
-  parallel_for(count, std::max(grain, count / (8 * threads)), in_turn ? 1 : std::min(threads, most_callers),
-               [&](Long first, Long end) { adapter.run(job, first, end); });
+LapackThreads::LapackThreads(const Job& job, Long count, int threads)
+    : callers_(goes_in_turn(job, count, threads) ? 1 : std::min(threads, most_callers)),
+      limit_(callers_ == 1 ? threads : 1) {}
+
+void run_with_lapack(const Job& job, Long first, Long end) { adapter_for(job)->run(job, first, end); }
+
+void run_all_with_lapack(const Job& job, int threads) {
+  const auto run = [&](Long start, Long count) {
+    if (count == 0) return;
+    const LapackThreads shared(job, count, threads);
+    // Longer runs reuse their buffers.
+    parallel_for(count, std::max(grain_of(job), count / (8 * threads)), shared.callers(),
+                 [&](Long first, Long end) { run_with_lapack(job, start + first, start + end); });
+  };
+  // A last round of large matrices would leave most threads idle.
+  const Long count = job.work.batch.count(), rest = count % threads;
+  const Long apart = goes_in_turn(job, rest, threads) ? rest : 0;
+  run(0, count - apart);
+  run(count - apart, apart);
 }
 
 }  // namespace manymat::cpu

@@ -1,5 +1,6 @@
 """Large matrices on the CPU go to LAPACK, and keep the rules of our own kernels."""
 
+import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -187,6 +188,36 @@ def test_products_in_either_order(dtype, m, k, orders):
     checks.gemm(a, b, c, mm.gemm(a, b, updated, alpha=2, beta=-1, out=updated), 2, -1)
 
 
+@pytest.mark.parametrize("name", ["solve_triangular", "cholesky_solve", "lu_solve"])
+@each_rule_dtype
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("k", [0, 1, 3])
+def test_a_given_factor_that_is_not_finite_fails_whatever_it_multiplies(name, dtype, order, k):
+    op = OPERATIONS[name]
+    factor, *rest, b = op.sample(dtype, batch=(), n=N, k=k)
+    places = [(N - 1, 0), (50, 49), (7, 7), *[(3, 60)] * (op.reads == "all")]
+    for place, value, sides in itertools.product(places, (np.inf, np.nan), (b, np.zeros_like(b))):
+        spoilt = np.array(factor, order=order)
+        spoilt[place] = value
+        x, status = op(spoilt, *rest, sides, errors="status")
+        assert status == -1
+        assert np.isnan(x).all()
+
+
+@each_dtype
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("k", [1, 5])
+def test_given_factors_are_read_in_either_order(dtype, order, k):
+    t, b = OPERATIONS["solve_triangular"].sample(dtype, batch=(), n=N, k=k)
+    checks.cholesky_solve(t, b, mm.cholesky_solve(np.array(t, order=order), b))
+    checks.cholesky_solve(t, b, mm.cholesky_solve(np.array(adjoint(t), order=order), b, upper=True))
+    unread = np.array(t + np.diag(np.full(N, np.nan, dtype)), order=order)
+    assert mm.solve_triangular(unread, 0 * b, upper=False, unitriangular=True, errors="status")[1] == 0
+    lu, pivots = reference.lu_factor(matrices.gaussian((N, N), dtype))
+    checks.lu_solve(lu, pivots, b, mm.lu_solve(np.array(lu, order=order), pivots, b))
+    checks.lu_solve_adjoint(lu, pivots, b, mm.lu_solve(np.array(lu, order=order), pivots, b, adjoint=True))
+
+
 def test_a_zero_alpha_keeps_nan():
     a = np.full((N, N), np.nan)
     assert np.isnan(mm.gemm(a, a, alpha=0)).all()
@@ -198,6 +229,19 @@ def test_concurrent_calls_with_different_needs_for_threads():
     expected = [mm.inv(x) for x in operands]
     with ThreadPoolExecutor(4) as pool:
         assert_same_bits(tuple(pool.map(mm.inv, operands)), tuple(expected))
+
+
+def test_the_last_of_a_few_large_matrices_gets_all_the_threads():
+    processes.run(
+        """
+        import manymat as mm
+        from support import checks, matrices
+
+        a = matrices.gaussian((3, 512, 512), "float32")
+        checks.lu_factor(a, *mm.lu_factor(a))
+        """,
+        OMP_NUM_THREADS=2,
+    )
 
 
 WITHOUT_SCIPY = """

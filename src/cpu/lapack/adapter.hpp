@@ -13,10 +13,12 @@ enum class Outcome { done, declined };
 
 struct Adapter {
   const char* program;
-  // The order from which LAPACK beats full lanes, by Type, as measured with AVX2. At most 192: beyond
-  // that, each thread's group of matrices would take tens of megabytes.
+  // The order below which full lanes clearly beat LAPACK with both AVX2 and AVX-512, by Type. At most 192:
+  // beyond that, each thread's group of matrices would take tens of megabytes.
   int crossover[4];
   void (*run)(const Job& job, Long first, Long end);
+  double baseline_share = 1;  // of that order, with the narrowest vectors
+  bool repeats_work = false;  // whether each piece of the right-hand sides factorises again in lanes
 };
 
 // One list for each source file.

@@ -1,5 +1,6 @@
-// Cholesky factors, what follows from them, and triangular solves. A buffer's lower triangle is, to LAPACK,
-// the upper one of the conjugate matrix, whose factor is Lᵀ.
+// Cholesky factors, what follows from them, and triangular solves. By rows, a buffer's lower triangle is to
+// LAPACK the upper one of the conjugate matrix, whose factor is Lᵀ. OpenBLAS's potrf is faster by columns, by
+// more than the transposes cost.
 #include "cpu/lapack/triangles.hpp"
 
 namespace manymat::cpu::lapack {
@@ -7,23 +8,13 @@ namespace {
 
 // False if something overflowed, which not every potrf notices.
 template <class T>
-bool factorise(Entry<T>& entry, Matrix<T> a) {
+bool factorise(Entry<T>& entry, Matrix<T> a, Order order) {
   if (!entry.is_sound()) return true;
   int failure = 0;
-  call<T>(Routine::potrf, 'U', a.rows, a.data, int(a.pitch), &failure);
+  call<T>(Routine::potrf, order == Order::rows ? 'U' : 'L', a.rows, a.data, int(a.pitch), &failure);
   entry.verdict.fail_if(failure > 0, failure);
   a.rows = failure > 0 ? failure - 1 : a.rows;
   return has_tame_diagonal(a);
-}
-
-template <class T>
-Outcome solve_from(Entry<T>& entry, Matrix<T> factor, Matrix<T> b) {
-  if (!entry.is_sound()) return Outcome::done;
-  if (!has_tame_diagonal(factor)) return Outcome::declined;
-  solve_with(factor, Part::lower, View::plain, Diagonal::stored, b);
-  solve_with(factor, Part::lower, View::adjoint, Diagonal::stored, b);
-  entry.store(0, b);
-  return Outcome::done;
 }
 
 // potri takes the diagonal to be real. Turning a column of L leaves L Lᴴ as it is.
@@ -56,10 +47,10 @@ Outcome invert_from(Entry<T>& entry, Matrix<T> a) {
 struct Cholesky {
   template <class T>
   static Outcome run(Entry<T>& entry) {
-    const Matrix<T> a = entry.load_hermitian(Order::rows);
-    if (!factorise(entry, a)) return Outcome::declined;
-    for (int r = 0; r < a.rows; ++r) std::fill(&a(r, r + 1), &a(r, a.columns), T(0));
-    entry.store(0, a);
+    const Matrix<T> a = entry.load_hermitian(Order::columns);
+    if (!factorise(entry, a, Order::columns)) return Outcome::declined;
+    for (int c = 0; c < a.rows; ++c) std::fill_n(&a(c, 0), c, T(0));
+    entry.store(0, a, Order::columns);
     return Outcome::done;
   }
 };
@@ -67,23 +58,32 @@ struct Cholesky {
 struct CholeskySolve {
   template <class T>
   static Outcome run(Entry<T>& entry) {
-    const Matrix<T> factor = load_triangles(entry, Part::lower);
-    return solve_from(entry, factor, entry.load_sides(1));
+    return GivenTriangles(entry, Part::lower).solve(entry.load_sides(1), [](const auto& solve) {
+      for (const View view : {View::plain, View::adjoint}) solve(Part::lower, view, Diagonal::stored);
+    });
   }
 };
 
 struct CholeskyInverse {
   template <class T>
   static Outcome run(Entry<T>& entry) {
-    return invert_from(entry, load_triangles(entry, Part::lower));
+    const Matrix<T> factor = entry.load(0);
+    entry.verdict.finite = all_finite(factor, Part::lower);
+    require_nonzero_diagonal(entry, factor);
+    return invert_from(entry, factor);
   }
 };
 
 struct SolvePos {
   template <class T>
   static Outcome run(Entry<T>& entry) {
-    const Matrix<T> a = entry.load_hermitian(Order::rows), b = entry.load_sides(1);
-    return factorise(entry, a) ? solve_from(entry, a, b) : Outcome::declined;
+    const Matrix<T> a = entry.load_hermitian(Order::columns), b = entry.load_sides(1);
+    if (!factorise(entry, a, Order::columns)) return Outcome::declined;
+    if (!entry.is_sound()) return Outcome::done;
+    for (const View view : {View::plain, View::adjoint})
+      solve_with({a, true}, Part::lower, view, Diagonal::stored, b);
+    entry.store(0, b);
+    return Outcome::done;
   }
 };
 
@@ -91,7 +91,7 @@ struct InvPos {
   template <class T>
   static Outcome run(Entry<T>& entry) {
     const Matrix<T> a = entry.load_hermitian(Order::rows);
-    return factorise(entry, a) ? invert_from(entry, a) : Outcome::declined;
+    return factorise(entry, a, Order::rows) ? invert_from(entry, a) : Outcome::declined;
   }
 };
 
@@ -99,22 +99,20 @@ struct SolveTriangular {
   template <class T>
   static Outcome run(Entry<T>& entry) {
     const Part part = entry.job.variant != 0 ? Part::upper : Part::lower;
-    const Matrix<T> t = load_triangles(entry, part, entry.job.work.options.flag), b = entry.load_sides(1);
-    if (!entry.is_sound()) return Outcome::done;
-    if (!has_tame_diagonal(t)) return Outcome::declined;
-    solve_with(t, part, View::plain, Diagonal::stored, b);
-    entry.store(0, b);
-    return Outcome::done;
+    const Diagonal diagonal = entry.job.work.options.flag ? Diagonal::unit : Diagonal::stored;
+    return GivenTriangles(entry, part, diagonal).solve(entry.load_sides(1), [&](const auto& solve) {
+      solve(part, View::plain, diagonal);
+    });
   }
 };
 
 constexpr Adapter adapters[] = {
-    {"cholesky", {64, 48, 48, 32}, each_entry<Cholesky>},
-    {"cholesky_solve", {64, 48, 48, 32}, each_entry<CholeskySolve>},
-    {"cholesky_inverse", {64, 48, 48, 32}, each_entry<CholeskyInverse>},
-    {"solve_pos", {64, 48, 48, 32}, each_entry<SolvePos>},
-    {"inv_pos", {64, 48, 48, 32}, each_entry<InvPos>},
-    {"solve_triangular", {48, 32, 32, 24}, each_entry<SolveTriangular>},
+    {"cholesky", {128, 96, 144, 144}, each_entry<Cholesky>, 0.5},
+    {"cholesky_solve", {128, 64, 112, 48}, each_entry<CholeskySolve>, 0.5},
+    {"cholesky_inverse", {192, 144, 192, 128}, each_entry<CholeskyInverse>, 0.5},
+    {"solve_pos", {160, 104, 160, 128}, each_entry<SolvePos>, 0.5, true},
+    {"inv_pos", {192, 144, 192, 128}, each_entry<InvPos>, 0.5},
+    {"solve_triangular", {104, 40, 88, 36}, each_entry<SolveTriangular>, 0.5},
 };
 
 }  // namespace

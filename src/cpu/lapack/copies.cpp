@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "cpu/lapack/transpose.hpp"
+
 namespace manymat::cpu::lapack {
 namespace {
 
@@ -30,6 +32,12 @@ void each_in_bands(Matrix<T> buffer, const Operand& operand, char* matrix, Part 
   sweep(kernel::Constant<1>{});
 }
 
+template <class T>
+bool suits_transpose(const Operand& operand, Matrix<T> buffer) {
+  return operand.row_stride == Long{sizeof(T)} &&
+         std::min(buffer.rows, buffer.columns) * sizeof(T) >= band_bytes;
+}
+
 }  // namespace
 
 template <class T>
@@ -44,6 +52,9 @@ template <class T>
       const auto [from, end] = columns_of(part, r, r + 1, to.columns);
       std::memmove(&to(r, from), matrix + r * input.row_stride + from * sizeof(T), (end - from) * sizeof(T));
     }
+  } else if (suits_transpose(input, to)) {
+    transpose<sizeof(T)>(matrix, input.column_stride, reinterpret_cast<char*>(to.data), to.pitch * sizeof(T),
+                         {to.rows, to.columns}, part);
   } else {
     each_in_bands(to, input, matrix, part, [](T& entry, char* at) { std::memcpy(&entry, at, sizeof(T)); });
   }
@@ -57,6 +68,9 @@ template <class T>
   } else if (output.column_stride == Long{sizeof(T)}) {
     for (int r = 0; r < from.rows; ++r)
       std::memcpy(matrix + r * output.row_stride, &from(r, 0), from.columns * sizeof(T));
+  } else if (suits_transpose(output, from)) {
+    transpose<sizeof(T)>(reinterpret_cast<char*>(from.data), from.pitch * sizeof(T), matrix,
+                         output.column_stride, {from.columns, from.rows}, Part::full);
   } else {
     each_in_bands(from, output, matrix, Part::full,
                   [](T& entry, char* at) { std::memcpy(at, &entry, sizeof(T)); });
@@ -72,6 +86,8 @@ bool all_finite(Matrix<T> a, Part part) {
   constexpr int step = 16 / sizeof(T);
   Bits seen{};
   bool is_finite = true;
+  if (part == Part::full && a.pitch == a.columns && Long{a.rows} * a.columns <= INT_MAX / 2)
+    a = {a.data, 1, a.rows * a.columns, a.pitch};
   for (int r = 0; r < a.rows; ++r) {
     auto [c, end] = columns_of(part, r, r + 1, a.columns);
     _Pragma("GCC unroll 4") for (; c + step <= end; c += step) {

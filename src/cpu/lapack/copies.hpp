@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <climits>
 
 #include "cpu/lapack/routines.hpp"
 #include "manymat/kernel/convert.hpp"
@@ -18,6 +19,15 @@ constexpr Part mirrored(Part part) {
 // The columns that a part has in rows [top, bottom).
 inline kernel::Range columns_of(Part part, int top, int bottom, int columns) {
   return {part == Part::upper ? top : 0, part == Part::lower ? std::min(bottom, columns) : columns};
+}
+
+// The leading dimension, or 0 if the rows are not packed and in ascending order.
+template <class T>
+int leading_dimension(const Operand& operand) {
+  constexpr Long size = sizeof(T);
+  if (operand.type != type_for<T> || operand.negate || !has_packed_rows(operand)) return 0;
+  const Long pitch = operand.rows == 1 ? operand.columns : operand.row_stride / size;
+  return operand.row_stride % size == 0 && pitch >= operand.columns && pitch <= INT_MAX ? int(pitch) : 0;
 }
 
 // Outside the part, the buffer may then hold anything.

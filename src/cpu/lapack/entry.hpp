@@ -1,10 +1,8 @@
-// One entry of a batch, as an adapter sees it: operands cut to its size, memory, and its verdict.
+// One entry of a batch, as an adapter sees it: operands, memory, and its verdict.
 #pragma once
 
-#include <memory>
-#include <new>
-#include <vector>
-
+#include "cpu/fill.hpp"
+#include "cpu/lapack/buffers.hpp"
 #include "cpu/lapack/copies.hpp"
 #include "job/reshape.hpp"
 
@@ -13,6 +11,15 @@ namespace manymat::cpu::lapack {
 // Buffers are row-major, which LAPACK reads as the transpose. By columns, a buffer holds the transpose, and
 // LAPACK reads the matrix itself.
 enum class Order { rows, columns };
+
+// A matrix as it lies in memory.
+template <class T>
+struct Held {
+  Matrix<T> stored;
+  bool is_transposed = false, is_conjugated = false;
+
+  Part stored_part(Part part) const { return is_transposed ? mirrored(part) : part; }
+};
 
 template <class T>
 class Entry {
@@ -24,28 +31,21 @@ class Entry {
 
   void begin(Long index) {
     index_ = index;
-    size_ = kernel::size_at(job.work, index);
-    used_ = 0;
+    buffers_.reuse();
     verdict = {};
   }
 
-  bool is_sound() const { return size_ >= 0 && !verdict.is_fatal(true); }
+  bool is_sound() const { return !verdict.is_fatal(true); }
 
   char* locate(const Operand& operand) const { return kernel::locate(operand, job.work.batch, index_); }
 
-  // Uninitialised, and aligned alike for every entry, since BLAS's bits may depend on that.
+  // Uninitialised.
   template <class U = T>
   Matrix<U> take(int rows, int columns) {
     // Rows a power of two apart would fight over the same few cache sets.
     const Long pitch =
         std::max(columns, 1) + (rows > 1 && columns * sizeof(U) % 512 == 0 ? 64 / sizeof(U) : 0);
-    const std::size_t bytes = rows * pitch * sizeof(U) + alignment;
-    if (used_ == blocks_.size()) blocks_.emplace_back();
-    Block& block = blocks_[used_++];
-    if (block.bytes < bytes) block = {std::unique_ptr<char[]>(new char[bytes]), bytes};
-    char* const start = block.memory.get();
-    return {reinterpret_cast<U*>(start + -reinterpret_cast<std::size_t>(start) % alignment), rows, columns,
-            pitch};
+    return {reinterpret_cast<U*>(buffers_.take(rows * pitch * sizeof(U))), rows, columns, pitch};
   }
 
   // A copy of the part of an input that its slot names.
@@ -53,12 +53,23 @@ class Entry {
   Matrix<U> load(int input, Order order = Order::rows) {
     const Operand& operand = job.work.inputs[input];
     const kernel::Slot& slot = slot_with(&kernel::Slot::input, input);
-    const auto [rows, columns] = kernel::extent_read(operand, slot, size_);
+    const int rows = operand.rows, columns = operand.columns;
     const bool by_rows = order == Order::rows;
     const Matrix<U> copy = by_rows ? take<U>(rows, columns) : take<U>(columns, rows);
     copy_in(by_rows ? operand : transposed(operand), locate(operand),
             by_rows ? slot.part : mirrored(slot.part), copy);
     return copy;
+  }
+
+  // An input in the caller's memory if BLAS can address it there, or else a copy. It is only to be read.
+  Held<T> borrow(int input) {
+    const Operand& operand = job.work.inputs[input];
+    T* const data = reinterpret_cast<T*>(locate(operand));
+    if (const int pitch = leading_dimension<T>(operand); pitch != 0)
+      return {{data, operand.rows, operand.columns, pitch}, false, operand.conjugate};
+    if (const int pitch = leading_dimension<T>(transposed(operand)); pitch != 0)
+      return {{data, operand.columns, operand.rows, pitch}, true, operand.conjugate};
+    return {load(input)};
   }
 
   // Input 0, checked.
@@ -90,48 +101,25 @@ class Entry {
       copy_out(result, order == Order::rows ? operand : transposed(operand), locate(operand));
   }
 
-  // Writes NaN if the matrix failed and zeros outside its size, and reports the status.
+  // Writes NaN if the matrix failed, and reports the status.
   void conclude() {
-    verdict.overrule(kernel::prior_failure(job.work, index_, size_));
+    verdict.overrule(kernel::prior_failure(job.work, index_, kernel::no_index));
     const bool fatal = verdict.is_fatal(job.program->traits.singular_is_fatal);
     for (const kernel::Slot& slot : slots_.at)
-      if (slot.is_sealed() && (fatal || size_ != kernel::no_index))
-        is_complex(type_of(slot.element, job.type)) ? seal<kernel::Complex<kernel::RealOf<T>>>(slot, fatal)
-                                                    : seal<kernel::RealOf<T>>(slot, fatal);
+      if (fatal && slot.is_sealed())
+        if (const Operand& output = job.work.outputs[slot.output]; output.data != nullptr)
+          fill_outside(output, locate(output), {0, 0}, Filling::nan);
     kernel::report(job.work, index_, verdict.status(), fatal);
   }
 
  private:
-  static constexpr std::size_t alignment = 64;
-
-  struct Block {
-    std::unique_ptr<char[]> memory;
-    std::size_t bytes = 0;
-  };
-
   const kernel::Slot& slot_with(int kernel::Slot::*role, int number) const {
     return *std::ranges::find(slots_.at, number, role);
   }
 
-  template <class U>
-  void seal(const kernel::Slot& slot, bool fatal) const {
-    const Operand& output = job.work.outputs[slot.output];
-    if (output.data == nullptr) return;
-    char* const matrix = locate(output);
-    const kernel::Extent inside = kernel::extent_read(output, slot, size_ < 0 ? kernel::no_index : size_);
-    for (int r = 0; r < output.rows; ++r) {
-      const int kept = r < inside.rows ? inside.columns : 0;
-      for (int c = fatal ? 0 : kept; c < output.columns; ++c)
-        kernel::write_entry(output, matrix + r * output.row_stride + c * output.column_stride,
-                            c < kept ? kernel::all_nan<U>() : U(0));
-    }
-  }
-
   kernel::Slots slots_;
   Long index_ = 0;
-  int size_ = 0;
-  std::vector<Block> blocks_;  // kept from one entry to the next
-  std::size_t used_ = 0;
+  Buffers buffers_;
 };
 
 }  // namespace manymat::cpu::lapack

@@ -49,23 +49,22 @@ struct LuFactor {
 struct LuSolve {
   template <class T>
   static Outcome run(Entry<T>& entry) {
-    const Matrix<T> lu = load_triangles(entry, Part::full), b = entry.load_sides(2);
+    GivenTriangles lu(entry, Part::full);
+    const Matrix<T> b = entry.load_sides(2);
     const Matrix<int> pivots = entry.template load<int>(1);
-    for (int k = 0; k < lu.rows; ++k)
-      entry.verdict.fail_if(pivots[k] < 0 || pivots[k] >= lu.rows, kernel::out_of_domain);
-    if (!entry.is_sound()) return Outcome::done;
-    if (!has_tame_diagonal(lu)) return Outcome::declined;
-    if (entry.job.variant == 0) {
-      interchange_rows(b, pivots, kernel::Direction::forward);
-      solve_with(lu, Part::lower, View::plain, Diagonal::unit, b);
-      solve_with(lu, Part::upper, View::plain, Diagonal::stored, b);
-    } else {
-      solve_with(lu, Part::upper, View::adjoint, Diagonal::stored, b);
-      solve_with(lu, Part::lower, View::adjoint, Diagonal::unit, b);
-      interchange_rows(b, pivots, kernel::Direction::backward);
-    }
-    entry.store(0, b);
-    return Outcome::done;
+    for (int k = 0; k < b.rows; ++k)
+      entry.verdict.fail_if(pivots[k] < 0 || pivots[k] >= b.rows, kernel::out_of_domain);
+    return lu.solve(b, [&](const auto& solve) {
+      if (entry.job.variant == 0) {
+        interchange_rows(b, pivots, kernel::Direction::forward);
+        solve(Part::lower, View::plain, Diagonal::unit);
+        solve(Part::upper, View::plain, Diagonal::stored);
+      } else {
+        solve(Part::upper, View::adjoint, Diagonal::stored);
+        solve(Part::lower, View::adjoint, Diagonal::unit);
+        interchange_rows(b, pivots, kernel::Direction::backward);
+      }
+    });
   }
 };
 
@@ -78,14 +77,14 @@ struct Solve {
     const Matrix<T> b = entry.load_sides(1);
     if (!entry.is_sound()) return Outcome::done;
     interchange_rows(b, factors.pivots, kernel::Direction::forward);
-    solve_with(factors.lu, Part::upper, View::transposed, Diagonal::unit, b);
-    solve_with(factors.lu, Part::lower, View::transposed, Diagonal::stored, b);
+    solve_with({factors.lu, true}, Part::lower, View::plain, Diagonal::unit, b);
+    solve_with({factors.lu, true}, Part::upper, View::plain, Diagonal::stored, b);
     entry.store(0, b);
     return Outcome::done;
   }
 };
 
-// Solves X A = I, which keeps that residual small and is faster than getri. LAPACK sees Uᵀ Lᵀ P Xᵀ = I.
+// Solves X A = I, which keeps that residual small and is mostly faster than getri.
 struct Inv {
   template <class T>
   static Outcome run(Entry<T>& entry) {
@@ -94,20 +93,19 @@ struct Inv {
     if (!is_tame) return Outcome::declined;
     require_nonzero_diagonal(entry, lu);
     if (!entry.is_sound()) return Outcome::done;
-    const int n = lu.rows, panel = std::max(32, kernel::round_up(n / 4, 16));
-    const Matrix<T> x = entry.take(n, n);
-    for (int r = 0; r < n; ++r) {
-      std::fill_n(&x(r, 0), n, T(0));
-      x(r, r) = T(1);
-      ++pivots[r];
+    const int n = lu.rows, panel = kernel::round_up(kernel::ceil_div(n, 8), 8);
+    const Matrix<T> x = entry.take(n, n);  // by columns
+    for (int c = 0; c < n; ++c) {
+      std::fill_n(&x(c, 0), n, T(0));
+      x(c, c) = T(1);
     }
-    // U⁻¹ is triangular, so later panels are shorter.
+    // U⁻¹ is triangular, so later panels of rows are shorter.
     for (int k = 0; k < n; k += panel)
-      call<T>(Routine::trsm, 'L', 'U', 'T', 'N', n - k, std::min(panel, n - k), T(1), &lu(k, k),
+      call<T>(Routine::trsm, 'R', 'U', 'N', 'N', std::min(panel, n - k), n - k, T(1), &lu(k, k),
               int(lu.pitch), &x(k, k), int(x.pitch));
-    call<T>(Routine::trsm, 'L', 'L', 'T', 'U', n, n, T(1), lu.data, int(lu.pitch), x.data, int(x.pitch));
-    if (n > 0) call<T>(Routine::laswp, n, x.data, int(x.pitch), 1, n, pivots.data, -1);
-    entry.store(0, x);
+    call<T>(Routine::trsm, 'R', 'L', 'N', 'U', n, n, T(1), lu.data, int(lu.pitch), x.data, int(x.pitch));
+    interchange_rows(x, pivots, kernel::Direction::backward);
+    entry.store(0, x, Order::columns);
     return Outcome::done;
   }
 };
@@ -130,11 +128,11 @@ struct Det {
 };
 
 constexpr Adapter adapters[] = {
-    {"lu_factor", {40, 28, 28, 20}, each_entry<LuFactor>},
-    {"lu_solve", {48, 32, 32, 24}, each_entry<LuSolve>},
-    {"solve", {40, 28, 28, 20}, each_entry<Solve>},
-    {"inv", {48, 32, 32, 24}, each_entry<Inv>},
-    {"det", {40, 28, 28, 20}, each_entry<Det>},
+    {"lu_factor", {68, 50, 66, 40}, each_entry<LuFactor>, 0.4},
+    {"lu_solve", {112, 56, 84, 36}, each_entry<LuSolve>, 0.4},
+    {"solve", {68, 50, 66, 40}, each_entry<Solve>, 0.4, true},
+    {"inv", {56, 48, 56, 40}, each_entry<Inv>, 0.4},
+    {"det", {72, 60, 88, 48}, each_entry<Det>, 0.4},
 };
 
 }  // namespace

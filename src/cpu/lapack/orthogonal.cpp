@@ -99,7 +99,7 @@ struct Eigh {
 };
 
 constexpr Adapter adapters[] = {
-    {"qr", {96, 64, 64, 48}, each_entry<Qr>},
+    {"qr", {144, 112, 144, 80}, each_entry<Qr>},
     {"eigh", {192, 192, 192, 192}, each_entry<Eigh>},
     {"eigh_general", {192, 192, 192, 192}, each_entry<Eigh>},
 };

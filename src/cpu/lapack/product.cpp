@@ -1,19 +1,8 @@
 // Products, straight from the caller's memory wherever BLAS can address it. BLAS sees Cᵀ = Bᵀ Aᵀ.
-#include <climits>
-
 #include "cpu/lapack/adapter.hpp"
 
 namespace manymat::cpu::lapack {
 namespace {
-
-// The leading dimension, or 0 if the rows are not packed and in ascending order.
-template <class T>
-int leading_dimension(const Operand& operand) {
-  constexpr Long size = sizeof(T);
-  if (operand.type != type_for<T> || operand.negate || !has_packed_rows(operand)) return 0;
-  const Long pitch = operand.rows == 1 ? operand.columns : operand.row_stride / size;
-  return operand.row_stride % size == 0 && pitch >= operand.columns && pitch <= INT_MAX ? int(pitch) : 0;
-}
 
 template <class T>
 struct Factor {
@@ -22,15 +11,11 @@ struct Factor {
   char view = 'N';
 
   Factor(Entry<T>& entry, int input) {
-    const Operand& operand = entry.job.work.inputs[input];
-    data = reinterpret_cast<const T*>(entry.locate(operand));
-    pitch = leading_dimension<T>(operand);
-    if (pitch != 0 && !operand.conjugate) return;
-    pitch = leading_dimension<T>(transposed(operand));
-    view = operand.conjugate ? 'C' : 'T';
-    if (pitch != 0) return;
-    const Matrix<T> copy = entry.load(input);
-    data = copy.data, pitch = int(copy.pitch), view = 'N';
+    Held<T> held = entry.borrow(input);
+    // BLAS has no conjugate without a transpose.
+    if (held.is_conjugated && !held.is_transposed) held = {entry.load(input)};
+    data = held.stored.data, pitch = int(held.stored.pitch);
+    if (held.is_transposed) view = held.is_conjugated ? 'C' : 'T';
   }
 };
 

@@ -22,9 +22,9 @@ struct Names {
   const char *real, *complex = real;
 };
 constexpr Names names[] = {{"gemm"},           {"gemv"},           {"trsm"},           {"trsv"},
-                           {"laswp"},          {"potrf"},          {"potri"},          {"trtri"},
-                           {"getrf"},          {"geqrf"},          {"orgqr", "ungqr"}, {"ormqr", "unmqr"},
-                           {"syevd", "heevd"}, {"sygvd", "hegvd"}, {"gesdd"},          {"geevx"}};
+                           {"potrf"},          {"potri"},          {"trtri"},          {"getrf"},
+                           {"geqrf"},          {"orgqr", "ungqr"}, {"ormqr", "unmqr"}, {"syevd", "heevd"},
+                           {"sygvd", "hegvd"}, {"gesdd"},          {"geevx"}};
 static_assert(std::size(names) == std::size_t(Routine::count));
 
 // Never destroyed: the interpreter that owns the callback may be gone by then.

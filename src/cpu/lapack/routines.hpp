@@ -14,7 +14,7 @@ enum class Routine {
   gemv,
   trsm,
   trsv,
-  laswp,
+
   potrf,
   potri,
   trtri,

@@ -1,4 +1,6 @@
 // The singular value decomposition, and least squares.
+#include <vector>
+
 #include "cpu/lapack/drivers.hpp"
 #include "manymat/algorithm/rank.hpp"
 #include "manymat/algorithm/scaling.hpp"
@@ -197,8 +199,8 @@ struct LeastSquares {
 constexpr Adapter adapters[] = {
     {"svd", {192, 192, 192, 192}, each_entry<Svd>},
     {"svdvals", {192, 192, 192, 192}, each_entry<Svdvals>},
-    {"lstsq", {192, 176, 192, 128}, each_entry<LeastSquares<false>>},
-    {"least_norm", {80, 72, 80, 56}, each_entry<LeastSquares<true>>},
+    {"lstsq", {192, 144, 160, 96}, each_entry<LeastSquares<false>>, 1, true},
+    {"least_norm", {80, 72, 80, 56}, each_entry<LeastSquares<true>>, 1, true},
 };
 
 }  // namespace

@@ -22,34 +22,75 @@ void require_nonzero_diagonal(Entry<T>& entry, Matrix<T> a) {
     entry.verdict.fail_if(kernel::is_zero(a(k, k)), k + 1);
 }
 
-// Input 0, as triangles from the user: they must be finite and have no zero on the diagonal.
-template <class T>
-Matrix<T> load_triangles(Entry<T>& entry, Part part, bool ignore_diagonal = false) {
-  const Matrix<T> t = entry.load(0);
-  for (int k = 0; k < t.rows && ignore_diagonal; ++k) t(k, k) = T(1);
-  entry.verdict.finite = all_finite(t, part);
-  require_nonzero_diagonal(entry, t);
-  return t;
-}
-
-enum class View : char { plain = 'N', transposed = 'T', adjoint = 'C' };
+enum class View { plain, adjoint };
 enum class Diagonal : char { stored = 'N', unit = 'U' };
 
-// Solves view(T) X = B in place, where T is that part of `t`. BLAS sees Xᵀ view(Tᵀ) = Bᵀ.
+// Solves view(T) X = B in place, where T is that part of the matrix. BLAS sees Xᵀ view(Tᵀ) = Bᵀ.
 template <class T>
-void solve_with(Matrix<T> t, Part part, View view, Diagonal diagonal, Matrix<T> b) {
-  const char half = part == Part::lower ? 'U' : 'L';
-  if (b.columns != 1)
-    return call<T>(Routine::trsm, 'R', half, view, diagonal, b.columns, b.rows, T(1), t.data, int(t.pitch),
-                   b.data, int(b.pitch));
-  // A vector can only stand on the right, where BLAS has no conjugate without a transpose.
+void solve_with(Held<T> t, Part part, View view, Diagonal diagonal, Matrix<T> b) {
+  const char half = t.stored_part(part) == Part::lower ? 'U' : 'L';
+  const bool transposes = t.is_transposed == (view == View::plain);
+  const bool conjugates = kernel::is_complex<T> && t.is_conjugated != (view == View::adjoint);
+  const bool is_vector = b.columns == 1;  // which can only stand on the right
+  const char way = transposes == is_vector ? 'N' : conjugates ? 'C' : 'T';
+  // BLAS has no conjugate without a transpose.
   const auto conjugate = [&] {
-    for (int r = 0; r < b.rows && view == View::adjoint; ++r) b(r, 0) = kernel::conjugate(b(r, 0));
+    for (int r = 0; r < b.rows && conjugates && way == 'N'; ++r)
+      for (int c = 0; c < b.columns; ++c) b(r, c) = kernel::conjugate(b(r, c));
   };
   conjugate();
-  call<T>(Routine::trsv, half, view == View::plain ? 'T' : 'N', diagonal, b.rows, t.data, int(t.pitch),
-          b.data, int(b.pitch));
+  if (is_vector)
+    call<T>(Routine::trsv, half, way, diagonal, b.rows, t.stored.data, int(t.stored.pitch), b.data,
+            int(b.pitch));
+  else
+    call<T>(Routine::trsm, 'R', half, way, diagonal, b.columns, b.rows, T(1), t.stored.data,
+            int(t.stored.pitch), b.data, int(b.pitch));
   conjugate();
 }
+
+// Input 0, as triangles from the user, which must be finite and have no zero on the diagonal. A copy or a
+// check would each take as long as solving for one column, so it is read where it lies, and only once.
+template <class T>
+class GivenTriangles {
+ public:
+  GivenTriangles(Entry<T>& entry, Part part, Diagonal diagonal = Diagonal::stored)
+      : entry_(entry), t_(entry.borrow(0)), part_(part), diagonal_(diagonal) {
+    if (diagonal == Diagonal::unit) return;
+    require_nonzero_diagonal(entry, t_.stored);
+    is_tame_ = has_tame_diagonal(t_.stored);
+  }
+
+  // Calls f, which solves with every triangle, unless the entry has failed or is declined.
+  template <class F>
+  Outcome solve(Matrix<T> b, const F& f) {
+    bool is_proved = is_tame_ && entry_.is_sound() && b.columns > 0;
+    if (is_proved)
+      f([&](Part part, View view, Diagonal diagonal) {
+        solve_with(t_, part, view, diagonal, b);
+        // Each entry of the triangle has met one of these, and would have spoilt another.
+        for (int r = 0; r < b.rows; ++r) is_proved &= kernel::is_finite(b(r, 0)) && !kernel::is_zero(b(r, 0));
+      });
+    if (!is_proved) entry_.verdict.finite = is_finite();
+    if (!entry_.is_sound()) return Outcome::done;
+    if (!is_tame_) return Outcome::declined;
+    entry_.store(0, b);
+    return Outcome::done;
+  }
+
+ private:
+  bool is_finite() const {
+    const Matrix<T> t = t_.stored;
+    const Part part = t_.stored_part(part_);
+    if (diagonal_ == Diagonal::stored) return all_finite(t, part);
+    return all_finite(Matrix<T>{part == Part::lower ? &t(1, 0) : &t(0, 1), t.rows - 1, t.rows - 1, t.pitch},
+                      part);
+  }
+
+  Entry<T>& entry_;
+  Held<T> t_;
+  Part part_;
+  Diagonal diagonal_;
+  bool is_tame_ = true;
+};
 
 }  // namespace manymat::cpu::lapack
