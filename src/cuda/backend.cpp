@@ -149,6 +149,19 @@ std::vector<Job> Backend::split_by_size(const Job& job) {
 
 void Backend::fill_zero(char* memory, std::size_t bytes) { cuda::fill_zero(memory, bytes, stream_); }
 
+MemoryPlan Backend::furnish(const Job& job, const Choice& choice, kernel::Launch& launch) {
+  const MemoryPlan plan = choose_residences(job, choice, info_, launch);
+  if (launch.workspace_per_block > 0)
+    launch.workspace = take_workspace(plan.blocks * launch.workspace_per_block);
+  if (plan.helpers > 0) {
+    const std::size_t bytes = plan.blocks * sizeof(kernel::Mailbox);
+    char* const mailboxes = take_workspace(bytes);
+    zero(mailboxes, bytes);
+    launch.mailboxes = reinterpret_cast<kernel::Mailbox*>(mailboxes);
+  }
+  return plan;
+}
+
 void Backend::run(const Job& job) {
   const Problem problem = tuning::problem_of(job, info_);
   Prepared& prepared = prepare(job, problem, info_);
@@ -160,10 +173,8 @@ void Backend::run(const Job& job) {
   const Long count = job.work.batch.count();
   kernel::Launch launch{.work = job.work, .end = count};
   if (choice.route == Route::memory) {
-    const MemoryPlan plan = choose_residences(job, choice, info_, launch);
-    if (launch.workspace_per_block > 0)
-      launch.workspace = take_workspace(plan.blocks * launch.workspace_per_block);
-    return kernel.launch(plan.blocks, threads, plan.shared_bytes, stream_, &launch);
+    const MemoryPlan plan = furnish(job, choice, launch);
+    return kernel.launch(plan.blocks + plan.helpers, threads, plan.shared_bytes, stream_, &launch);
   }
   choose_transfers(job, prepared.layout.config, launch);
   // A block that gathers needs many to choose from. An odd number of them mixes a batch with a period.
@@ -185,8 +196,7 @@ std::string Backend::describe(const Job& job) {
       choice.route == Route::vendor ? plan_by_vendor(job, *this, device_) : tuning::to_string(choice);
   if (choice.route == Route::memory) {
     kernel::Launch launch;
-    const MemoryPlan plan = choose_residences(job, choice, info_, launch);
-    if (launch.workspace_per_block > 0) take_workspace(plan.blocks * launch.workspace_per_block);
+    furnish(job, choice, launch);
   }
   return "sm_" + std::to_string(info_.arch) + ", " + way + " (" + origin + ")";
 }

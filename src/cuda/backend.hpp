@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cuda/device.hpp"
+#include "cuda/transfer.hpp"
 #include "job/job.hpp"
 #include "tuning/choose.hpp"
 
@@ -21,6 +22,8 @@ class Backend final : public manymat::Backend {
   void run(const Job& job) override;
   std::string describe(const Job& job) override;
   void fill_zero(char* memory, std::size_t bytes) override;
+
+  MemoryPlan furnish(const Job& job, const tuning::Choice& choice, kernel::Launch& launch);
 
   int device_;
   Stream stream_;

@@ -61,18 +61,23 @@ KernelSource source_of(const tuning::Problem& problem, const tuning::Choice& cho
   }
   if (is_blocked) {
     const kernel::Panels plan = tuning::plan_panels(problem, choice, device);
-    arguments += ", blocked::Form<program::" + class_name(program) + ", Panels{" +
-                 joined({plan.width, plan.span, plan.held_rows, plan.staged_rows}) + "}>";
+    arguments += ", Panels{" + joined({plan.width, plan.span, plan.held_rows, plan.staged_rows}) + "}";
   }
-  const std::string route = in_registers ? "register" : "memory";
-  return {name, "#include \"manymat/gpu/" + route + "_kernel.hpp\"\n#include \"manymat/" +
+  const std::string crew =
+      is_blocked ? "#define MANYMAT_CREW " + joined({int(tuning::wants_crew(problem))}) + "\n" : "";
+  const std::string route = in_registers ? "register" : is_blocked ? "panel" : "memory";
+  return {name, std::string(getenv("MX") ? "#define MX " + std::string(getenv("MX")) + "\n" : "") + crew +
+                    "#include \"manymat/gpu/" + route + "_kernel.hpp\"\n#include \"manymat/" +
                     (is_blocked ? "blocked/" : "program/") + program + ".hpp\"\n" +
                     "using namespace manymat::kernel;\nextern \"C\" __global__ __launch_bounds__(" +
                     joined({threads, resident_blocks}) + ") void " + name +
                     "(const __grid_constant__ Launch launch) {\n  " +
-                    (in_registers ? "run_in_registers" : "run_in_memory") + "<program::" +
-                    class_name(program) + ", " + (is_complex(problem.type) ? "Complex<" + real + ">" : real) +
-                    ", " + arguments + ">(launch);\n}\n"};
+                    (in_registers ? "run_in_registers"
+                     : is_blocked ? "run_by_panels"
+                                  : "run_in_memory") +
+                    "<program::" + class_name(program) + ", " +
+                    (is_complex(problem.type) ? "Complex<" + real + ">" : real) + ", " + arguments +
+                    ">(launch);\n}\n"};
 }
 
 }  // namespace manymat::cuda

@@ -76,6 +76,7 @@ Access access_to(const Operand& operand, const kernel::Batch& batch, const Slot&
 // Whether a kernel in memory can take the operand as a Grid.
 bool is_grid(const Job& job, const Operand& operand, const Slot& slot) {
   return operand.data != nullptr && operand.type == type_of(slot.element, job.type) && !operand.negate &&
+         (has_packed_rows(operand) || has_packed_rows(transposed(operand))) &&
          entries_are_aligned(operand, job.work.batch) &&
          std::max(std::abs(operand.row_stride), std::abs(operand.column_stride)) / size_of(operand.type) <=
              INT_MAX;
@@ -84,16 +85,14 @@ bool is_grid(const Job& job, const Operand& operand, const Slot& slot) {
 // Panels read a factor in either order and as its conjugate. Everything else needs plain rows.
 bool can_host(const Job& job, const Operand& operand, const Slot& slot, bool is_factor = false) {
   return is_grid(job, operand, slot) && operand.rows == slot.rows && operand.columns == slot.columns &&
-         (is_factor ? has_packed_rows(operand) || has_packed_rows(transposed(operand))
-                    : has_packed_rows(operand) && !operand.conjugate);
+         (is_factor || (has_packed_rows(operand) && !operand.conjugate));
 }
 
 // The elements that a form by panels needs for its corners, its products with a span, or its columns' flags.
 Long spare_elements(const Job& job, Long span) {
   const Dims dims = job.work.dims;
   if (job.program->traits.sums_columns) return span * (span + dims.n + dims.k + vector_bytes);
-  return std::string_view(job.program->traits.name).find("inv") != std::string_view::npos ? 2 * span * span
-                                                                                          : dims.k;
+  return job.program->traits.inverts ? 2 * span * span : dims.k;
 }
 
 }  // namespace
@@ -122,18 +121,20 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
   using Kind = kernel::Residence::Kind;
   const kernel::Work& work = job.work;
   const int threads = choice.p * choice.q, element = size_of(job.type);
+  const tuning::Problem problem = tuning::problem_of(job, device);
   const bool by_panels = choice.method == tuning::Method::blocked;
   Long shared = sizeof(kernel::DirectoryEntry), workspace = 0, room = device.shared_per_block,
        most_shared = room;
   if (by_panels) {
-    shared += kernel::StageLayout{element}.bytes(
-        tuning::plan_panels(tuning::problem_of(job, device), choice, device));
+    shared += kernel::StageLayout{element}.bytes(tuning::plan_panels(problem, choice, device));
     // Products live on the cache, which has what shared memory leaves.
     most_shared = std::max(work.dims.m, work.dims.n) * Long{2} * element;
   }
   const auto fits = [&](Long bytes) { return bytes <= most_shared && shared + bytes + vector_bytes <= room; };
+  // Sizes up to 64 promise to do without a workspace.
+  const bool is_small = std::max(work.dims.m, work.dims.n) <= 64;
   const auto place = [&](Long bytes, int pitch = 0) {
-    const bool is_shared = fits(bytes);
+    const bool is_shared = fits(bytes) || (is_small && shared + bytes + vector_bytes <= room);
     const Long unit = is_shared ? vector_bytes : line_bytes;
     Long& used = is_shared ? shared : workspace;
     return kernel::Residence{is_shared ? Kind::shared : Kind::workspace,
@@ -179,7 +180,12 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
   const Long most_blocks =
       workspace == 0 ? INT_MAX
                      : std::clamp<Long>(most_workspace / workspace, 1, resident * device.multiprocessors);
-  return {int(shared), int(std::min(work.batch.count(), most_blocks))};
+  const Long count = work.batch.count();
+  MemoryPlan plan{int(shared), int(std::min(count, most_blocks))};
+  if (by_panels && plan.blocks == count && count <= device.multiprocessors && tuning::wants_crew(problem))
+    plan.helpers = int(
+        std::min<Long>(device.multiprocessors / count - 1, std::max(work.dims.m, work.dims.n) / 32) * count);
+  return plan;
 }
 
 }  // namespace manymat::cuda

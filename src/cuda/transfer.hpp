@@ -14,6 +14,7 @@ void choose_transfers(const Job& job, const kernel::Config& config, kernel::Laun
 struct MemoryPlan {
   int shared_bytes = 0;
   int blocks = 0;
+  int helpers = 0;  // more blocks, which have no matrix and no workspace
 };
 
 // Also sets the launch's workspace_per_block.

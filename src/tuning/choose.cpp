@@ -59,8 +59,10 @@ void add_register_teams(const Problem& problem, const cuda::DeviceInfo& device, 
 // The rule is unsure where panels overtake the chip, so a short sweep must meet both.
 void add_panels(const Problem& problem, const cuda::DeviceInfo& device, std::vector<Ranked>& ranked) {
   const double cost = cost_by_panels(problem, device);
-  const bool fits_chip = ranked.front().choice.route == Route::registers;
-  std::size_t place = fits_chip && ranked.front().cost < cost ? 1 : 0;
+  // Past 128 a kernel on the chip would be mostly padding, and slow to compile.
+  const auto [shorter, longer] = std::minmax(problem.extents.m, problem.extents.n);
+  const bool fits_chip = ranked.front().choice.route == Route::registers && shorter <= 128;
+  std::size_t place = fits_chip && (longer <= 64 || ranked.front().cost < cost) ? 1 : 0;
   for (const Choice& choice : panel_choices(problem, device)) {
     ranked.insert(ranked.begin() + Long(std::min(place, ranked.size())), {cost, choice});
     place += fits_chip ? 2 : 1;

@@ -54,7 +54,7 @@ int usual_warps(const Problem& problem) {
 
 std::vector<Choice> panel_choices(const Problem& problem, const cuda::DeviceInfo& device) {
   if (std::min(problem.extents.m, problem.extents.n) < 32 ||
-      std::max(problem.extents.m, problem.extents.n) <= 64)
+      std::max(problem.extents.m, problem.extents.n) <= 48)
     return {};
   const int n = problem.extents.n, warps = usual_warps(problem);
   const int span = n <= 128   ? 32
@@ -99,6 +99,16 @@ kernel::Panels plan_panels(const Problem& problem, const Choice& choice, const c
   plan.held_rows = std::min({rows, room, rows_in_registers(problem, choice.q, choice.panel)});
   if (rows > plan.held_rows) plan.staged_rows = std::min(rows, room);
   return plan;
+}
+
+bool wants_crew(const Problem& problem) {
+  const Dims dims = problem.extents;
+  const double terms =
+      double(dims.m) * dims.n * std::max(problem.traits().posts_columns ? dims.n : 0, dims.k);
+  const bool is_narrow_solve = !problem.traits().posts_columns && dims.k <= 32;
+  // Matrices of about 1024 count as a full batch well before there is one for each multiprocessor.
+  return !is_narrow_solve && problem.regime != Regime::mixed &&
+         terms >= (problem.regime == Regime::full ? 4e8 : 3e7);
 }
 
 double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& /*device*/) {

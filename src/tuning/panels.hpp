@@ -15,6 +15,9 @@ bool can_use_panels(const Problem& problem, const Choice& choice, const cuda::De
 
 kernel::Panels plan_panels(const Problem& problem, const Choice& choice, const cuda::DeviceInfo& device);
 
+// Whether its kernel lets spare blocks help.
+bool wants_crew(const Problem& problem);
+
 // In the units of cost.hpp.
 double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& device);
 

@@ -109,6 +109,16 @@ inline unsigned atomicMax(unsigned* address, unsigned value) {
   return old;
 }
 
+inline int atomicAdd(int* address, int value) { return __atomic_fetch_add(address, value, __ATOMIC_RELAXED); }
+inline int atomicExch(int* address, int value) {
+  return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);
+}
+
+// Blocks run one after another, so there is nothing to order or wait for.
+inline void __threadfence() {}
+inline void __nanosleep(unsigned) {}
+inline bool __isGlobal(const void*) { return true; }
+
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline char* emulated_shared_memory() { return manymat::emulator::position()->shared; }

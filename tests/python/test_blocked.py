@@ -145,3 +145,22 @@ def test_the_layout_and_the_stored_type_change_no_bit(backend, op, dtype):
     assert_same_bits(run(backend, op, *turned), expected)
     rounded = tuple(x.astype("float16") if x.dtype.kind == "f" else x for x in as_tuple(expected))
     assert_same_bits(as_tuple(run(backend, op, *halves)), rounded)
+
+
+@sweep("op", gpu=[(op,) for op in OPS])
+def test_spare_blocks_help_with_a_few_large_matrices(backend, op):
+    operands = op.sample(batch=(3,), n=600, k=100)
+    result = run(backend, op, *operands)
+    op.verify(operands, result)
+    assert_same_bits(run(backend, op, *take(operands, slice(1, 2))), take(result, slice(1, 2)))
+
+
+@sweep(
+    "op, k, dtype",
+    emulator=[(OPERATIONS["cholesky_solve"], 1, "float32"), (OPERATIONS["lu_solve"], 3, "complex128")],
+    gpu=[(op, k, dtype) for op in OPS if op.solves for k, dtype in ((1, "float32"), (3, "complex128"))],
+)
+def test_few_right_hand_sides(backend, op, k, dtype):
+    for n in (67, 160):
+        operands = op.mixed(dtype, n, k=k, limit=7)
+        op.verify(operands, run(backend, op, *operands))

@@ -8,30 +8,36 @@ namespace manymat::kernel::blocked {
 
 namespace detail {
 
-// Factorises a corner in the first warp. There, returns the order of its first minor that fails, or no_index.
+// Factorises a corner in the first warp, and stages the factor's conjugate. In that warp, returns the order
+// of the first minor that fails, or no_index; one that is not finite fails.
 template <class S>
 MANYMAT_OUT_OF_LINE int factorise_corner(Grid<S> a, int order) {
   constexpr int side = Stage<S>::side;
   using Warp = Team<side, warp_size / side>;
   const Matrix<S, side, side> corner{Stage<S>::panel({}) + 2 * side, side, side, side + 1};
-  copy_region(a, grid(corner), {0, side}, {0, side}, {{order, order}, Part::lower, true});
+  assign(grid(corner), side, side,
+         [&](int r, int c) { return c <= r && r < order ? a.at(r, c) : S(r == c ? 1 : 0); });
   sync_block();
   Verdict<S> verdict;
-  if (from_first_lane(threadIdx.x) == 0) {
+  if (own_warp() == 0) {
     Tile<Warp, S, side, side> tile(Warp(threadIdx.x), corner, Part::lower);
     cholesky(tile, Stage<S>::boards(), verdict);
     tile.store(Part::lower);
+    tile.each([&](int i, int j) {
+      staged_triangle<S>()(tile.columns.index(j), tile.rows.index(i)) = conjugate(tile(i, j));
+    });
+    sync_warp();
+    if (threadIdx.x < side) Stage<S>::divisors()[threadIdx.x] = Divisor<S>(corner(threadIdx.x, threadIdx.x));
   }
   sync_block();
-  copy(grid(corner), a, order, order);
-  sync_block();
-  return verdict.failure;
+  assign(a, order, order, grid(corner));
+  return verdict.finite ? verdict.failure : smaller(verdict.failure, order);
 }
 
 }  // namespace detail
 
-// In slot 0, which it loads a span at a time. It looks left, so that each entry is written while it is in the
-// cache. The upper triangle is zeroed if `Whole`. Ends with a sync().
+// In slot 0, which it loads. It looks left, so that each entry is written while it is in the cache. The upper
+// triangle is zeroed if `Whole`. Ends with a sync().
 template <bool Whole, class Frame, class S = typename Frame::Scalar>
 MANYMAT_INLINE Grid<S> cholesky_by_panels(Frame& frame, int span) {
   constexpr int side = Stage<S>::side;
@@ -43,19 +49,20 @@ MANYMAT_INLINE Grid<S> cholesky_by_panels(Frame& frame, int span) {
   for (int done = 0; done < n; done += side) {
     const int order = smaller(side, n - done), next = done + order, outer = done / span * span;
     const int end = done == outer ? smaller(done + span, n) : next, first = done == outer ? 0 : outer;
-    if (done == outer) {
-      loader.load({done, n}, {done, end});
-      sync_block();
-    }
+    const Grid<S> given = done == outer ? loader.fetch({done, n}, {done, end}) : a;
     const Grid<S> corner = a.from(done, done), finished = a.from(done, first);
-    subtract_product(corner, finished, finished.adjoint(), n - done, end - done, done - first);
+    subtract_product<S>(
+        {corner, given.from(done, done), finished, finished.adjoint(), n - done, end - done, done - first});
+    if constexpr (Whole) fill_zero(a.from(done, next), order, n - next);
     const int failure = detail::factorise_corner(corner, order);
     frame.verdict.fail_if(failure <= order, done + smaller(failure, order));
-    if (next == n) break;
-    if constexpr (Whole) copy_region(a, a, {done, next}, {next, n}, {{0, 0}});
     // X Lᴴ = A is conj(L) Xᵀ = Aᵀ
-    detail::solve_square(corner.adjoint().transposed(), Diagonal::stored, a.from(next, done).transposed(),
-                         order, n - next);
+    solve_with_staged(a.from(next, done).transposed(), order, n - next);
+  }
+  // An entry that is not finite ends in a failure, so only then is an input that was read directly checked.
+  if (any_in_block(frame.verdict.is_remarkable()) && loader.is_direct()) {
+    loader.load({0, n}, {0, n});
+    sync_block();
   }
   frame.verdict.finite &= loader.finite;
   return a;

@@ -13,7 +13,8 @@ struct Form<program::CholeskySolve, Plan> {
     const OwnSize own_size(frame);
     const Grid<S> l = given_factor(frame);
     Sides sides(frame);
-    check_factor(frame, Triangle<S>{l, Part::lower}, sides.solve_with_cholesky(l, Plan.span));
+    sides.solve_with_cholesky(l, Plan.span);
+    check_factor(frame, Triangle<S>{l, Part::lower}, sides.is_solution_finite);
     sides.finish();
   }
 };

@@ -32,7 +32,7 @@ MANYMAT_INLINE void reflect_together(Direction way, Grid<S> v, const S* taus, in
     kept.at(r, c) = value;
     if (r <= c) v.at(r, c) = S(r == c ? 1 : 0);
   });
-  copy_region(dots, dots, {0, order}, {0, all}, {{0, 0}});
+  fill_zero(dots, order, all);
   sync_block();
   subtract_product(dots, v.adjoint(), v, order, all, rows);
   assign(dots, order, all,

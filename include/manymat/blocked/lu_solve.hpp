@@ -23,10 +23,10 @@ struct Form<program::LuSolve, Plan> {
     };
     sides.load();
     if (!is_adjoint) permute();
-    solve(is_adjoint ? u.adjoint() : l, sides.b, sides.n, sides.columns, Plan.span);
-    const bool finite = solve(is_adjoint ? l.adjoint() : u, sides.b, sides.n, sides.columns, Plan.span);
+    sides.solve_with(is_adjoint ? u.adjoint() : l, Plan.span);
+    sides.solve_with(is_adjoint ? l.adjoint() : u, Plan.span);
     if (is_adjoint) permute();
-    check_factor(frame, Triangle<S>{lu, Part::full}, finite);
+    check_factor(frame, Triangle<S>{lu, Part::full}, sides.is_solution_finite);
     sides.finish();
   }
 };

@@ -5,13 +5,14 @@
 
 namespace manymat::kernel::blocked {
 
-// Slot 1. Its loader notes the columns that are not finite, and finish() makes them all NaN.
+// Slot 1. finish() makes the columns that were not finite all NaN.
 template <class Frame, class S = typename Frame::Scalar>
 struct Sides {
   Frame& frame;
   Grid<S> b;
   int n, columns;
   Loader<S> loader;
+  bool is_loaded = false, is_solution_finite = true;
 
   MANYMAT_INLINE explicit Sides(Frame& whole)
       : frame(whole),
@@ -19,30 +20,57 @@ struct Sides {
         n(frame.dims.n),
         columns(frame.dims.k),
         loader(frame.template loader<1>()) {
-    loader.reading.spoilt_columns = reinterpret_cast<int*>(frame.spare);
-    frame.team.share(columns, [&](int c) { loader.reading.spoilt_columns[c] = 0; });
-    sync_block();
+    if (from_first_lane(columns <= most_narrow_columns || !loader.is_direct()) != 0) load();
   }
 
   // Ends with a sync().
   MANYMAT_INLINE void load() {
+    if (is_loaded) return;
+    is_loaded = true;
     loader.load({0, n}, {0, columns});
-    sync_block();
+    loader.finite = from_first_lane(any_in_block(!loader.finite)) == 0;
+    if (!loader.finite) find_spoilt_columns(b);
+  }
+
+  MANYMAT_INLINE void solve_with(Triangle<S> t, int span) {
+    const bool is_lower = t.part == Part::lower;
+    is_solution_finite =
+        columns <= most_narrow_columns
+            ? solve_narrow(is_lower ? t.entries : t.entries.reversed(n), t.diagonal,
+                           is_lower ? b : b.upside_down(n), n, columns)
+            : solve(t, b, n, columns, span, is_loaded ? b : loader.fetch({0, n}, {0, columns}));
+    is_solution_finite = from_first_lane(is_solution_finite) != 0;
+    if (!is_loaded && !is_solution_finite) find_spoilt_columns(loader.fetch({0, n}, {0, columns}));
+    is_loaded = true;
   }
 
   // L Lᴴ x = b
-  MANYMAT_INLINE bool solve_with_cholesky(Grid<S> factor, int span) {
+  MANYMAT_INLINE void solve_with_cholesky(Grid<S> factor, int span) {
     const Triangle<S> l{factor, Part::lower};
-    solve(l, b, n, columns, span, &loader);
-    return solve(l.adjoint(), b, n, columns, span);
+    MANYMAT_UNROLL_BY(1)
+    for (int pass = 0; pass < 2; ++pass) solve_with(pass == 0 ? l : l.adjoint(), span);
   }
 
   MANYMAT_INLINE void finish() {
-    if (!any_in_block(!loader.finite)) return;
-    frame.verdict.spoilt_column = true;
+    if (loader.finite) return;
     frame.team.share(n, columns, [&](int r, int c) {
-      if (loader.reading.spoilt_columns[c] != 0) b.at(r, c) = all_nan<S>();
+      if (is_spoilt(c) != 0) b.at(r, c) = all_nan<S>();
     });
+  }
+
+ private:
+  MANYMAT_INLINE int& is_spoilt(int c) const { return reinterpret_cast<int*>(frame.spare)[c]; }
+
+  // Ends with a sync().
+  MANYMAT_INLINE void find_spoilt_columns(Grid<S> given) {
+    loader.finite = false;
+    frame.team.share(columns, [&](int c) {
+      FiniteCheck<S> check;
+      each_in_line(0, n, [&](int r) { check.add(given.at(r, c)); });
+      is_spoilt(c) = check.passed() ? 0 : 1;
+      frame.verdict.spoilt_column |= is_spoilt(c) != 0;
+    });
+    sync_block();
   }
 };
 

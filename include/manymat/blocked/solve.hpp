@@ -22,8 +22,8 @@ struct Form<program::Solve, Plan> {
                               [&](const auto& interchange) {
                                 for (int k = 0; k < sides.n; ++k) interchange(k, found.row_of(k));
                               });
-    solve<S>({lu, Part::lower, Diagonal::unit}, sides.b, sides.n, sides.columns, Plan.span);
-    solve<S>({lu, Part::upper}, sides.b, sides.n, sides.columns, Plan.span);
+    sides.solve_with({lu, Part::lower, Diagonal::unit}, Plan.span);
+    sides.solve_with({lu, Part::upper}, Plan.span);
     sides.finish();
   }
 };

@@ -14,7 +14,8 @@ struct Form<program::SolveTriangular, Plan> {
     const Triangle<S> t{given_factor(frame), program::SolveTriangular::part(frame.variant),
                         frame.options.flag ? Diagonal::unit : Diagonal::stored};
     Sides sides(frame);
-    check_factor(frame, t, solve(t, sides.b, sides.n, sides.columns, Plan.span, &sides.loader));
+    sides.solve_with(t, Plan.span);
+    check_factor(frame, t, sides.is_solution_finite);
     sides.finish();
   }
 };

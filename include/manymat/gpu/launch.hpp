@@ -94,6 +94,13 @@ struct Residence {
   int pitch = 0;    // elements
 };
 
+// Through which a block shares its work with others. It starts as zeros.
+struct alignas(128) Mailbox {
+  int untaken, unfinished, is_closed;
+  int seated;  // only in the first
+  alignas(128) char task[128];
+};
+
 struct Launch {
   Work work;
   Long first = 0, end = 0;  // the batch entries of this launch
@@ -102,6 +109,7 @@ struct Launch {
   Residence slots[max_slots], board, tags, spare;
   char* workspace = nullptr;
   Long workspace_per_block = 0;
+  Mailbox* mailboxes = nullptr;  // one for each matrix, if there are blocks to spare
 };
 
 // One matrix of a block's current operand. Afterwards the same room serves to merge a team's verdicts.

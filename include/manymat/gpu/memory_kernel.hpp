@@ -43,19 +43,20 @@ struct MemoryFrame : Frame<Program, S, Team, Dims{dynamic, dynamic, dynamic}> {
 };
 
 // `Form` runs the program: itself, or its form by panels, which loads its slots of scalars as it needs them.
+// A block's `seat` gives it its workspace and its first matrix.
 template <class Program, class S, int P, int Q, int Variant, class Form = Program>
-MANYMAT_INLINE void run_in_memory(const Launch& launch) {
+MANYMAT_INLINE void run_in_memory(const Launch& launch, int seat = blockIdx.x) {
   using Owners = Team<P, Q, false>;
   using Kind = Residence::Kind;
   constexpr bool is_by_panels = !requires { Form::traits; };
 
   const Work& work = launch.work;
   const auto address = [&](Residence residence) {
-    char* const area = launch.workspace + blockIdx.x * launch.workspace_per_block;
+    char* const area = launch.workspace + seat * launch.workspace_per_block;
     return (residence.kind == Kind::shared ? shared_memory() : area) + residence.offset;
   };
 
-  for (Long index = launch.first + blockIdx.x; index < launch.end; index += gridDim.x) {
+  for (Long index = launch.first + seat; index < launch.end; index += gridDim.x) {
     const int size = from_first_lane(size_at(work, index));
     if (!work.takes_size(size)) {
       if (work.most_size == no_index) clear_padding<Program, S>(work, index, size);

@@ -47,8 +47,8 @@ struct Patch {
   Bundle<S, patch_side<S>> lines[patch_side<S>];
 };
 
-// How a grid's patches lie. Each must start a multiple of the side away from the grid's corner. `Whole` ones
-// are known not to reach past its edge.
+// The patches of a grid whose rows or columns are packed. Each must start a multiple of the side away from
+// the grid's corner. `Whole` ones are known not to reach past its edge.
 template <class S, bool Whole = false>
 class Patches {
  public:
@@ -60,8 +60,7 @@ class Patches {
       : is_turned_(side > 1 && grid.is_turned()),
         has_vectors_(side == 1 || from_first_lane(grid.has_vectors()) != 0),
         conjugated_(grid.conjugated),
-        apart_(is_turned_ ? grid.across : grid.down),
-        along_(is_turned_ ? grid.down : grid.across) {}
+        apart_(is_turned_ ? grid.across : grid.down) {}
 
   // The matrix has so many rows and columns from `corner` on. Beyond them the patch is zero.
   MANYMAT_INLINE Patch load(const S* corner, int rows, int columns) const {
@@ -70,7 +69,7 @@ class Patches {
         rows, columns,
         [&](int i) { patch.lines[i] = *reinterpret_cast<const Bundle<S, side>*>(corner + Long{i} * apart_); },
         [&](int i, int j, bool exists) {
-          patch.lines[i].at[j] = exists ? corner[Long{i} * apart_ + Long{j} * along_] : S(0);
+          patch.lines[i].at[j] = exists ? corner[Long{i} * apart_ + j] : S(0);
         });
     return patch;
   }
@@ -91,7 +90,7 @@ class Patches {
         rows, columns,
         [&](int i) { *reinterpret_cast<Bundle<S, side>*>(corner + Long{i} * apart_) = patch.lines[i]; },
         [&](int i, int j, bool exists) {
-          if (exists) corner[Long{i} * apart_ + Long{j} * along_] = patch.lines[i].at[j];
+          if (exists) corner[Long{i} * apart_ + j] = patch.lines[i].at[j];
         });
   }
 
@@ -106,7 +105,7 @@ class Patches {
   }
 
   bool is_turned_, has_vectors_, conjugated_;
-  int apart_, along_;
+  int apart_;
 };
 
 }  // namespace manymat::kernel

@@ -13,6 +13,7 @@ struct CholeskyInverse {
                                  .posts_columns = true,
                                  .posts_publicly = true,
                                  .has_blocked_form = true,
+                                 .inverts = true,
                                  .has_vendor_routine = true};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {

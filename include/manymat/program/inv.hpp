@@ -11,6 +11,7 @@ struct Inv {
                                  .posts_columns = true,
                                  .pivots = true,
                                  .has_blocked_form = true,
+                                 .inverts = true,
                                  .has_vendor_routine = true};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {
