@@ -153,12 +153,15 @@ MemoryPlan Backend::furnish(const Job& job, const Choice& choice, kernel::Launch
   const MemoryPlan plan = choose_residences(job, choice, info_, launch);
   if (launch.workspace_per_block > 0)
     launch.workspace = take_workspace(plan.blocks * launch.workspace_per_block);
-  if (plan.helpers > 0) {
-    const std::size_t bytes = plan.blocks * sizeof(kernel::Mailbox);
-    char* const mailboxes = take_workspace(bytes);
-    zero(mailboxes, bytes);
-    launch.mailboxes = reinterpret_cast<kernel::Mailbox*>(mailboxes);
-  }
+  const auto zeros = [&](std::size_t bytes) {
+    char* const memory = take_workspace(bytes);
+    zero(memory, bytes);
+    return memory;
+  };
+  if (plan.helpers > 0)
+    launch.mailboxes = reinterpret_cast<kernel::Mailbox*>(zeros(plan.blocks * sizeof(kernel::Mailbox)));
+  if (job.work.sizes.data != nullptr && plan.blocks < job.work.batch.count())
+    launch.tickets = reinterpret_cast<unsigned*>(zeros(sizeof(unsigned)));
   return plan;
 }
 
@@ -177,9 +180,8 @@ void Backend::run(const Job& job) {
     return kernel.launch(plan.blocks + plan.helpers, threads, plan.shared_bytes, stream_, &launch);
   }
   choose_transfers(job, prepared.layout.config, launch);
-  // A block that gathers needs many to choose from. An odd number of them mixes a batch with a period.
   const Long most_blocks = problem.regime == tuning::Regime::mixed
-                               ? Long{prepared.layout.resident_blocks} * info_.multiprocessors * 2 - 1
+                               ? gathering_blocks(job, choice.teams, prepared.layout.resident_blocks, info_)
                                : INT_MAX;
   const Long most_matrices = (Long{1} << 30) * choice.teams;
   for (; launch.first < count; launch.first = launch.end) {

@@ -1,6 +1,7 @@
 #include "cuda/size_classes.hpp"
 
 #include <algorithm>
+#include <climits>
 
 namespace manymat::cuda {
 namespace {
@@ -39,6 +40,14 @@ std::vector<Job> size_classes(const Job& job, const DeviceInfo& device) {
     work.most_size = limit;
   }
   return classes;
+}
+
+Long gathering_blocks(const Job& job, int teams, int resident_blocks, const DeviceInfo& device) {
+  const kernel::Work& work = job.work;
+  if (work.least_size == 0 && work.most_size == kernel::no_index) return INT_MAX;
+  // A block needs several matrices for each team to choose from. An odd count mixes a batch with a period.
+  const Long filled = std::max<Long>(work.batch.count() / (4 * teams), device.multiprocessors);
+  return (std::min(filled, Long{resident_blocks} * device.multiprocessors) - 1) | 1;
 }
 
 }  // namespace manymat::cuda

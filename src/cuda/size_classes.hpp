@@ -11,4 +11,7 @@ namespace manymat::cuda {
 // The job itself for the largest matrices, and then the same with smaller slots for each class below.
 std::vector<Job> size_classes(const Job& job, const DeviceInfo& device);
 
+// The most blocks for a kernel on the chip that gathers its matrices.
+Long gathering_blocks(const Job& job, int teams, int resident_blocks, const DeviceInfo& device);
+
 }  // namespace manymat::cuda

@@ -62,8 +62,7 @@ Access access_to(const Operand& operand, const kernel::Batch& batch, const Slot&
   if (operand.type != type || !entries_are_aligned(operand, batch)) return Access::converted;
   if (is_one_run) return Access::packed;
 
-  const bool rows_are_vectors = is_whole && has_packed_rows(operand) &&
-                                slot.columns * bytes % vector_bytes == 0 &&
+  const bool rows_are_vectors = has_packed_rows(operand) && slot.columns * bytes % vector_bytes == 0 &&
                                 (Long{operand.columns} * bytes | operand.row_stride) % vector_bytes == 0;
   const bool matrix_is_vectors = has_full_rows && place.pitch == slot.columns &&
                                  Long{operand.rows} * operand.columns * bytes % vector_bytes == 0;
@@ -180,11 +179,11 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
   const Long most_blocks =
       workspace == 0 ? INT_MAX
                      : std::clamp<Long>(most_workspace / workspace, 1, resident * device.multiprocessors);
-  const Long count = work.batch.count();
-  MemoryPlan plan{int(shared), int(std::min(count, most_blocks))};
-  if (by_panels && plan.blocks == count && count <= device.multiprocessors && tuning::wants_crew(problem))
-    plan.helpers = int(
-        std::min<Long>(device.multiprocessors / count - 1, std::max(work.dims.m, work.dims.n) / 32) * count);
+  MemoryPlan plan{int(shared), int(std::min(work.batch.count(), most_blocks))};
+  launch.seats = plan.blocks;
+  if (by_panels && tuning::wants_crew(problem))
+    plan.helpers = plan.blocks * std::min(std::max(device.multiprocessors / plan.blocks - 1, 0),
+                                          std::max(work.dims.m, work.dims.n) / 32);
   return plan;
 }
 

@@ -17,7 +17,7 @@ struct MemoryPlan {
   int helpers = 0;  // more blocks, which have no matrix and no workspace
 };
 
-// Also sets the launch's workspace_per_block.
+// Also sets the launch's workspace_per_block and seats.
 MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const DeviceInfo& device,
                              kernel::Launch& launch);
 

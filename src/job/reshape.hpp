@@ -22,7 +22,7 @@ template <class F>
 void each_operand(kernel::Work& work, const F& f) {
   for (Operand& operand : work.inputs) f(operand);
   for (Operand& operand : work.outputs) f(operand);
-  for (Operand* operand : {&work.sizes, &work.status, &work.factor_status}) f(*operand);
+  for (Operand* operand : {&work.sizes, &work.status, &work.factor_status, &work.head_start}) f(*operand);
 }
 
 // The batch without the axes along which all of these operands are broadcast.

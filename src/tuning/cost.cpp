@@ -137,40 +137,41 @@ double vendor_multiply_add_cycles(Type type, const cuda::DeviceInfo& device) {
   return multiply_add_cycles(type, device) * (is_double(type) && device.float64_slowdown <= 2 ? 0.5 : 1);
 }
 
-// Near the regime's small end, where our kernels have the least to show against the vendor's.
 double typical_batch(const Problem& problem, const cuda::DeviceInfo& device) {
   switch (problem.regime) {
     case Regime::one: return 1;
-    case Regime::several: return 4;
+    case Regime::several: return 8;
     case Regime::few: return 24;
-    default: return std::min<double>(2 * least_full_batch(problem.extents.n, device), device.multiprocessors);
+    default: return device.multiprocessors;
   }
 }
 
-// The time of a typical batch, which our kernels do in about the time of one matrix.
+// Fitted on an H100. The time of a typical batch, which our kernels do in about the time of one matrix.
 double cost_of_solver(const Problem& problem, const cuda::DeviceInfo& device) {
   // Cycles for the launches of a call, and that each column waits in potrf, getrf, geqrf with orgqr, and
   // trsm.
-  constexpr double launches = 40000, cholesky = 600, lu = 3000, qr = 7000, substitution = 120;
+  constexpr double launches = 60000, cholesky = 600, lu = 3400, qr = 7200, substitution = 200;
   constexpr double overlap = 2.5;  // of the factorisations that have no batched routine
   // Real multiply-adds in a cycle of one multiprocessor.
   constexpr double single_rate = 64, batched_rate = 24;
 
   const kernel::Traits& traits = problem.traits();
   const double m = problem.extents.m, n = problem.extents.n, k = problem.extents.k, steps = std::min(m, n);
-  // Beyond this no batch that fits the card's memory makes up for one block to a matrix.
-  if (steps > 1024) return 0;
   const double count = typical_batch(problem, device), turns = std::max(1.0, count / overlap);
+  // Past a few matrices Cholesky and the solves take batched routines, which wait about three times as long.
+  const double batched = count > 2 ? 3.5 : 1;
   const double column = traits.sums_columns    ? qr * turns
                         : traits.pivots        ? lu * turns
-                        : traits.posts_columns ? cholesky
+                        : traits.posts_columns ? cholesky * batched
                                                : 0;
   const double factorising = traits.posts_columns ? traits.updates * m * n * steps : 0;
   const double products = traits.passes * (factorising + (traits.sums_columns ? 0 : n * n * k / 2));
   const double rate = count > 4 && !traits.pivots && !traits.sums_columns ? batched_rate : single_rate;
   const double busy =
       products * vendor_multiply_add_cycles(problem.type, device) / rate + 3 * memory_cycles(problem, device);
-  return launches + steps * (column + traits.passes * substitution) + busy * count / device.multiprocessors;
+  const double solving = k > 0 || traits.inverts ? substitution * batched * (k > 4 || count > 2 ? 2 : 1) : 0;
+  return launches + steps * (column + solving) * std::cbrt(size_of(problem.type) / 4.0) +
+         busy * count / device.multiprocessors;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace manymat::tuning {
 namespace {
@@ -19,7 +20,7 @@ int rows_in_registers(const Problem& problem, int warps, int width) {
   constexpr int registers_for_panel = 80;
   const int per_row =
       kernel::ceil_div(width, warps) * size_of(problem.type) / 4 + (problem.traits().pivots ? 1 : 0);
-  return std::min(registers_for_panel / per_row, 32) * warp_size;
+  return std::min(registers_for_panel / per_row, problem.traits().pivots ? 32 : 64) * warp_size;
 }
 
 // What is left for a panel, beside the boards and the short slots.
@@ -43,9 +44,11 @@ int usual_width(const Problem& problem, int warps, const cuda::DeviceInfo& devic
 int usual_warps(const Problem& problem) {
   const kernel::Traits& traits = problem.traits();
   const Dims dims = problem.extents;
-  const int lines = holds_panels(problem)  ? dims.m
-                    : traits.posts_columns ? dims.n / 2
-                                           : std::max(dims.k, 128);
+  const int words = size_of(problem.type) / 4;
+  // A solve's warps have a strip of columns each, and wide types need more of them to keep up with memory.
+  const int solving = dims.k <= 4 || dims.n <= 128 ? 128 : std::max(dims.k, 128) * std::min(words, 2);
+  const int factorising = dims.n * (dims.n > 256 && words > 1 ? 2 : 1) * (words > 2 ? 2 : 1) / 2;
+  const int lines = holds_panels(problem) ? dims.m : traits.posts_columns ? factorising : solving;
   const bool is_short = problem.regime != Regime::full && problem.regime != Regime::mixed;
   return std::clamp(int(std::bit_ceil(unsigned(lines))) / warp_size * (is_short ? 2 : 1), 2, most_warps);
 }
@@ -106,19 +109,29 @@ bool wants_crew(const Problem& problem) {
   const double terms =
       double(dims.m) * dims.n * std::max(problem.traits().posts_columns ? dims.n : 0, dims.k);
   const bool is_narrow_solve = !problem.traits().posts_columns && dims.k <= 32;
-  // Matrices of about 1024 count as a full batch well before there is one for each multiprocessor.
-  return !is_narrow_solve && problem.regime != Regime::mixed &&
-         terms >= (problem.regime == Regime::full ? 4e8 : 3e7);
+  if (is_narrow_solve || problem.regime == Regime::mixed) return false;
+  // The workspace may hold too few of the largest matrices to fill the card.
+  return problem.regime == Regime::full ? double(dims.m) * dims.n * size_of(problem.type) >= 1 << 24
+                                        : terms >= 3e7;
 }
 
-double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& /*device*/) {
+double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& device) {
   const kernel::Traits& traits = problem.traits();
   const double m = problem.extents.m, n = problem.extents.n, k = problem.extents.k;
+  const double words = size_of(problem.type) / 4.0, steps = std::min(m, n);
+  // Fitted on an H100: multiply-adds in a cycle, and the cycles that a column waits at 256 rows.
+  const double slowdown = is_double(problem.type) ? std::max(1.0, device.float64_slowdown / 2.0) : 1;
+  const double rate = (is_complex(problem.type) ? 20 : 50) / (is_double(problem.type) ? 1.7 : 1) / slowdown;
+  const double waiting = traits.sums_columns    ? 4600
+                         : traits.pivots        ? 1500
+                         : traits.posts_columns ? 700
+                                                : 220 * traits.passes;
+  const double growth = traits.posts_columns ? std::pow(m / 256, m > 1024 ? 1 : 0.7) : 1;
+  const double serial = steps * waiting * growth * (traits.inverts ? 2 : 1) * std::sqrt(words);
   const double products =
-      traits.posts_columns ? traits.passes * traits.updates * m * n * n : traits.passes * n * n * k / 2;
-  const double waiting = (traits.posts_columns ? 1000 : 200) * traits.passes * n;
-  return products * (is_complex(problem.type) ? 4 : 1) / 40 +
-         waiting / (problem.regime == Regime::few ? 1 : 2);
+      traits.passes * (traits.posts_columns ? traits.updates * m * n * steps : n * n * k / 2) / rate;
+  if (wants_crew(problem) && problem.regime != Regime::full) return serial + products / 8;
+  return products + serial / (problem.regime == Regime::few ? 1 : 3);
 }
 
 }  // namespace manymat::tuning

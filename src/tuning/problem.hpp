@@ -17,9 +17,10 @@ constexpr bool suits_solver(const kernel::Traits& traits, Dims dims) {
   return traits.has_vendor_routine && dims.n > 64 && !is_product(traits);
 }
 
-// With less than a thread's worth of rows for each core, a matrix's latency counts and not its cost.
+// With less than a thread's worth of rows for each core, or with half the multiprocessors idle, a matrix's
+// latency counts and not its cost.
 inline double least_full_batch(int n, const cuda::DeviceInfo& device) {
-  return 128.0 * device.multiprocessors / std::max(n, 8);
+  return device.multiprocessors * std::max(128.0 / std::max(n, 8), 0.51);
 }
 
 struct Problem {

@@ -109,7 +109,10 @@ inline unsigned atomicMax(unsigned* address, unsigned value) {
   return old;
 }
 
-inline int atomicAdd(int* address, int value) { return __atomic_fetch_add(address, value, __ATOMIC_RELAXED); }
+template <class Word>
+Word atomicAdd(Word* address, Word value) {
+  return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
+}
 inline int atomicExch(int* address, int value) {
   return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);
 }

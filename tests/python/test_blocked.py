@@ -9,7 +9,7 @@ from support.operations import OPERATIONS, make_singular, operations_named
 import manymat as mm
 from support import checks
 
-NAMES = "cholesky cholesky_solve cholesky_inverse solve_triangular lu_factor lu_solve slogdet qr lstsq"
+NAMES = "cholesky cholesky_solve cholesky_inverse solve_triangular lu_factor lu_solve slogdet qr lstsq pinv"
 OPS = [OPERATIONS[name] for name in (*NAMES.split(), "solve", "solve:pos", "inv", "inv:pos")]
 BY_PANELS = mm.tuning.Choice("memory", 32, 4, 1, "blocked", 16, 64)
 on_gpus = on("emulator", "torch-cuda")
@@ -62,6 +62,7 @@ def test_rectangular_matrices(backend):
             checks.qr(a, *run(backend, mm.qr, a, mode=mode))
     b = a.mT[..., :3] + a.mT[..., ::-1, :3]
     checks.lstsq(a.mT, b, *run(backend, mm.lstsq, a.mT, b))
+    checks.lstsq(a, b[:, :35], *run(backend, mm.lstsq, a, b[:, :35]))
 
 
 @on_gpus

@@ -237,3 +237,24 @@ def test_a_warm_call_can_be_captured(backend, op, count):
         array.copy_(values)
     graph.replay()
     assert_same_bits(backend.fetch(result), run(backend, op, *operands))
+
+
+@sweep("dtype", emulator=[("float32",)], gpu=[("float32",), ("complex128",)])
+def test_least_squares_goes_on_from_the_vendors_triangle(backend, dtype):
+    a, b = (
+        np.stack([gaussian((rows, columns), dtype, seed) for seed in range(5)])
+        for rows, columns in ((150, 135), (150, 2))
+    )
+    assert "cuSOLVER" in call(mm.explain, mm.lstsq, *backend.arrays((a, b))).kernel
+    tiny = np.finfo(dtype).tiny
+    a[1], b[1] = a[1] * tiny, b[1] * tiny
+    a[2, 7, 7] = np.nan
+    b[3, 149, 1] = np.inf
+    a[4], b[4] = a[0], 0
+    (x, rank), status = run(backend, mm.lstsq, a, b, errors="status")
+    assert_status(status, [0, 0, -1, -1, 0])
+    checks.lstsq(a[:2], b[:2], x[:2], rank[:2])
+    checks.lstsq(a[3:4], b[3:4, :, :1], x[3:4, :, :1], rank[3:4])
+    assert_all_nan(x[2])
+    assert_all_nan(x[3, :, 1])
+    assert not x[4].any()

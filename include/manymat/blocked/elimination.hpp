@@ -44,6 +44,30 @@ MANYMAT_OUT_OF_LINE void eliminate_panel(Grid<S> a, int rows, int order, S* pivo
   });
 }
 
+#if MX == 3
+// Ends with a sync().
+template <int Width, class S>
+MANYMAT_OUT_OF_LINE void move_rows(Grid<S> a, int order, int columns) {
+  const Moves& planned = moves<S>();
+  order = from_first_lane(order);
+  each_piece(1, columns, 1, warp_size, [&](int, int left) {
+    // Past the end, the last column and the last row are moved again.
+    const Grid<S> column = a.from(0, smaller(left + threadIdx.x % warp_size, columns - 1));
+    S arriving[Width];
+    each<Width>([&](int k) { arriving[k] = column.at(planned.sources[smaller(k, order - 1)], 0); });
+    sync_warp();
+    pipelined<S, 1, smaller(Width, 64 / sizeof(S))>(
+        0, order, [&](int r) { return column.at(r, 0); },
+        [&](int r, S leaving) {
+          if (planned.targets[r] >= order) column.at(planned.targets[r], 0) = leaving;
+        });
+    sync_warp();
+    each<Width>([&](int k) { column.at(smaller(k, order - 1), 0) = arriving[k]; });
+  });
+  sync_block();
+}
+
+#else
 // A warp loads all the rows that move in a strip of 8 pieces, and then stores them.
 template <int Width, class Piece, class S>
 MANYMAT_INLINE void move_pieces(Grid<S> a, int order, int pieces) {
@@ -79,6 +103,7 @@ MANYMAT_OUT_OF_LINE void move_rows(Grid<S> a, int order, int columns) {
   sync_block();
 }
 
+#endif
 }  // namespace detail
 
 // With the steps `own` done in their own columns, does them in the columns from there to `end`.

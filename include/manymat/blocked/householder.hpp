@@ -76,4 +76,23 @@ MANYMAT_INLINE void reflect_by_panels(Frame& frame, Matrix<S> scalars, int steps
   }
 }
 
+// Triangularises the first `steps` of slot 0's columns, and stores R. Ends with a sync().
+template <Panels Plan, class Frame, class S>
+MANYMAT_INLINE void qr_by_panels(Frame& frame, Matrix<S> scalars, int steps, int columns, Matrix<S> r) {
+  reflect_by_panels<Direction::forward, Plan>(frame, scalars, steps, columns);
+  auto whole = along_rows(frame, frame.template slot<0>());
+  store_triangle(whole, steps, scalars, r);
+  sync_block();
+}
+
+// Q grows from the bottom right corner, out of the identity. Ends with a sync().
+template <Panels Plan, class Frame, class S>
+MANYMAT_INLINE void form_q_by_panels(Frame& frame, Matrix<S> scalars, int steps, int columns) {
+  frame.team.share(frame.dims.m, columns, [&](int r, int c) {
+    if (r < c || c >= steps) frame.template slot<0>()(r, c) = S(r == c ? 1 : 0);
+  });
+  sync_block();
+  reflect_by_panels<Direction::backward, Plan>(frame, scalars, steps, columns);
+}
+
 }  // namespace manymat::kernel::blocked

@@ -1,36 +1,57 @@
-// The program lstsq, by panels. A matrix of doubtful rank still goes on to an SVD without them.
+// The program lstsq, by panels.
 #pragma once
 
-#include "manymat/blocked/householder.hpp"
+#include "manymat/blocked/least_squares.hpp"
 #include "manymat/program/lstsq.hpp"
 
 namespace manymat::kernel::blocked {
 
 template <Panels Plan>
 struct Form<program::Lstsq, Plan> {
+  using Core = LeastSquares;
+
   template <class Frame, class S = typename Frame::Scalar>
   static MANYMAT_INLINE void run(Frame& frame) {
-    using Core = LeastSquares;
-    const int m = frame.dims.m, n = frame.dims.n, columns = n + frame.dims.k;
-    const Matrix<S> joined = frame.template slot<0>(), scalars = frame.template slot<Core::scalars>();
-    const Strided<S> r = strided(joined), c = r.from(0, n);
-    frame.template load<0>();
-    frame.template load<1>();
-    sync_block();
-    // Transposed, so that a warp goes along a row.
-    const int exponent = normalise(frame.team, r.transposed(), n, m,
-                                   reinterpret_cast<RealOf<S>*>(frame.scratch.column_boards), frame.verdict);
-    Core::scale_sides(frame, m, c);
-    reflect_by_panels<Direction::forward, Plan>(frame, scalars, n, columns);
-    auto whole = along_rows(frame, joined);
-    store_triangle(whole, n, scalars, Matrix<S>{joined.data, n, columns, joined.pitch});
-    sync_block();
-    const Grid<S> x = grid(frame.template slot<Core::inverse>());
-    set_identity(x, n);
-    copy(grid(joined).from(0, n), x.from(0, n), n, frame.dims.k);
-    sync_block();
-    solve<S>({grid(joined), Part::upper}, x, n, columns, Plan.span);
-    Core::store(frame, n, exponent, Core::settle_rank(frame, r, c));
+    const auto [m, n, k] = frame.dims;
+    const Matrix<S> joined = frame.template slot<0>();
+    const Work& work = frame.launch.work;
+    int exponent = 0;
+    // A head start serves unless it may have lost something, and A and B then say what.
+    MANYMAT_UNROLL_BY(1)
+    for (bool is_ahead = work.head_start.data != nullptr;; is_ahead = false) {
+      if (is_ahead) {
+        const Grid<S> given = grid<S>(work.head_start, locate(work.head_start, work.batch, frame.index));
+        copy(given, grid(joined), n, n);
+        copy(given.from(0, n), grid(frame.template slot<1>()), n, k);
+      } else {
+        frame.verdict = {};
+        frame.template load<0>();
+        frame.template load<1>();
+      }
+      sync_block();
+      exponent = normalise_rows(frame, is_ahead ? n : m);
+      Core::scale_sides(frame, is_ahead ? n : m, strided(joined).from(0, n));
+      if (!is_ahead)
+        qr_by_panels<Plan>(frame, frame.template slot<Core::scalars>(), n, n + k,
+                           Matrix<S>{joined.data, n, n + k, joined.pitch});
+      if (!is_ahead || is_well_in_range(frame, exponent)) break;
+    }
+    const Grid<S> r = grid(joined);
+    Core::store(frame, n, exponent,
+                solve_in_least_squares<Frame, S>(frame, {r, Part::upper}, r.from(0, n), Plan.span));
+  }
+
+ private:
+  // Whether R and each right-hand side were finite, and too large for underflow to matter, or zero.
+  template <class Frame, class S = typename Frame::Scalar>
+  static MANYMAT_INLINE bool is_well_in_range(Frame& frame, int exponent) {
+    const auto is_tiny = [](int scaled_by) {
+      return scaled_by > FormatOf<S>::bias - 8 * int(sizeof(RealOf<S>)) && scaled_by < FormatOf<S>::bias + 64;
+    };
+    bool is_doubtful = frame.verdict.is_remarkable() || is_tiny(exponent);
+    frame.team.share(frame.dims.k,
+                     [&](int c) { is_doubtful |= is_tiny(frame.template slot<Core::exponents>()[c]); });
+    return from_first_lane(any_in_block(is_doubtful)) == 0;
   }
 };
 

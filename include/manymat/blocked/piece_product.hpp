@@ -42,11 +42,9 @@ MANYMAT_INLINE void subtract_in_piece(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> 
   a = a.from(top, first);
   b = b.from(first, left);
   const auto fetch_terms = [&](int from) {
-#if !defined(MX) || MX >= 1
     if (!Whole || from >= k) return;
     prefetch(&a.at(0, from) + a_detour);
     if (threadIdx.x % warp_size < piece_columns<S>) prefetch(&b.at(from, 0) + b_detour);
-#endif
   };
   fetch_terms(0);
   fetch_terms(ahead);
@@ -69,11 +67,7 @@ MANYMAT_INLINE void subtract_in_piece(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> 
         [&](int i) { lefts[i] = of_a.load(&a.at(i * leap, 0), m - top - i * leap, k - first); });
     each<columns / side>(
         [&](int j) { tops[j] = of_b.load(&b.at(0, j * leap), k - first, n - left - j * leap); });
-#if !defined(MX) || MX == 1
     if (k / depth % 2 == 0) fetch_terms(2 * ahead);
-#elif MX == 2
-    if (k / depth % 2 == 0) fetch_terms(ahead);
-#endif
     each<side>([&](int term) {
       Sum x[rows], y[columns];
       each<rows>([&](int i) { x[i] = converted<Sum>(of_a.entry(lefts[i / side], i % side, term)); });

@@ -29,11 +29,7 @@ MANYMAT_INLINE void start_copy(void* to, const char* from) {
 // Into the L2 cache. Does nothing to shared memory.
 MANYMAT_INLINE void prefetch([[maybe_unused]] const void* address) {
 #if defined(__CUDA_ARCH__)
-#if MX == 2
-  asm volatile("prefetch.L1 [%0];" ::"l"(address));
-#else
   asm volatile("prefetch.L2 [%0];" ::"l"(address));
-#endif
 #endif
 }
 

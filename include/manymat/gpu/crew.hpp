@@ -43,7 +43,7 @@ MANYMAT_INLINE int take_seat(const Launch& launch) {
   }
   return detail::from_first_thread([&] {
     const int seat = atomicAdd(&launch.mailboxes->seated, 1);
-    own_mailbox() = launch.mailboxes + seat % int(launch.end);
+    own_mailbox() = launch.mailboxes + seat % launch.seats;
     return seat;
   });
 }

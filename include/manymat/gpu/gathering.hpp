@@ -15,8 +15,16 @@ MANYMAT_OUT_OF_LINE void clear_outside(const Operand& output, char* matrix, Exte
       (reinterpret_cast<Long>(matrix) | output.row_stride | Long{output.columns} * bytes) % vector_bytes == 0;
   const int step = has_vectors ? run : 1, length = output.columns / step;
   if (length == 0) return;
+  int rows = output.rows;
+  if (has_vectors && output.row_stride == Long{output.columns} * bytes) {
+    rows = kept.rows;
+    auto* const vectors = reinterpret_cast<Bundle<unsigned, 4>*>(matrix);
+    MANYMAT_UNROLL_BY(4)
+    for (Long v = Long{rows} * length + threadIdx.x; v < Long{output.rows} * length; v += blockDim.x)
+      vectors[v] = {};
+  }
   const int down = blockDim.x / length, across = blockDim.x % length;
-  for (int r = threadIdx.x / length, piece = threadIdx.x % length; r < output.rows; r += down) {
+  for (int r = threadIdx.x / length, piece = threadIdx.x % length; r < rows; r += down) {
     char* const at = matrix + r * output.row_stride + piece * step * output.column_stride;
     if (r >= kept.rows || piece * step >= kept.columns) {
       if (has_vectors)

@@ -109,7 +109,10 @@ struct Launch {
   Residence slots[max_slots], board, tags, spare;
   char* workspace = nullptr;
   Long workspace_per_block = 0;
-  Mailbox* mailboxes = nullptr;  // one for each matrix, if there are blocks to spare
+  int seats = 0;  // the blocks that take matrices; any others help them
+  unsigned* tickets =
+      nullptr;  // if given, blocks draw their next matrices from this count, which starts as zero
+  Mailbox* mailboxes = nullptr;  // one for each seat, if there are blocks to spare
 };
 
 // One matrix of a block's current operand. Afterwards the same room serves to merge a team's verdicts.

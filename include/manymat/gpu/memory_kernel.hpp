@@ -42,6 +42,19 @@ struct MemoryFrame : Frame<Program, S, Team, Dims{dynamic, dynamic, dynamic}> {
   }
 };
 
+// The matrix after `index`, or the first if that is -1. Tickets even out matrices of unequal sizes, and each
+// is good for a run of them.
+MANYMAT_INLINE Long next_matrix(const Launch& launch, int seat, Long index) {
+  if (launch.tickets == nullptr) return index < 0 ? seat : index + launch.seats;
+  const Long run = 1 + (launch.end >> 15);
+  if ((index + 1) % run != 0) return index + 1;
+  unsigned& drawn = *reinterpret_cast<unsigned*>(shared_memory());
+  sync_block();
+  if (threadIdx.x == 0) drawn = atomicAdd(launch.tickets, 1U);
+  sync_block();
+  return from_first_lane(drawn) * run;
+}
+
 // `Form` runs the program: itself, or its form by panels, which loads its slots of scalars as it needs them.
 // A block's `seat` gives it its workspace and its first matrix.
 template <class Program, class S, int P, int Q, int Variant, class Form = Program>
@@ -56,7 +69,7 @@ MANYMAT_INLINE void run_in_memory(const Launch& launch, int seat = blockIdx.x) {
     return (residence.kind == Kind::shared ? shared_memory() : area) + residence.offset;
   };
 
-  for (Long index = launch.first + seat; index < launch.end; index += gridDim.x) {
+  for (Long index = -1; (index = next_matrix(launch, seat, index)) < launch.end;) {
     const int size = from_first_lane(size_at(work, index));
     if (!work.takes_size(size)) {
       if (work.most_size == no_index) clear_padding<Program, S>(work, index, size);

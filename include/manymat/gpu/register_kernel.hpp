@@ -42,7 +42,7 @@ MANYMAT_INLINE void run_teams(const Launch& launch, Long first, int count, int t
     if constexpr (Of::input != none)
       if (work.inputs[Of::input].data != nullptr)
         typename Of::Type(work, first, count)
-            .load(work.inputs[Of::input], launch.loads[Of::input], frame.size);
+            .template load<C.gathers>(work.inputs[Of::input], launch.loads[Of::input], frame.size);
   });
   finish_copies();
   each_constant<is_complex<S> ? slots : 0>([&](auto number) {

@@ -33,7 +33,10 @@ class Staging {
     return reinterpret_cast<T*>(shared_memory() + offset) + team * stride;
   }
 
-  // Only starts the copy, where it can. `size` is this thread's team's. Leaves conjugation to the caller.
+  // Only starts the copy, where it can. `size` is this thread's team's, and only if `Ragged` may it end
+  // inside a
+  // vector. Leaves conjugation to the caller.
+  template <bool Ragged>
   MANYMAT_INLINE void load(const Operand& input, Transfer transfer, int size) const {
     const char* const run = input.data + first_ * input.batch_strides[0];
     if constexpr (can_pack)
@@ -46,11 +49,15 @@ class Staging {
 
     list(input, extent_read(input, {Shape}, size));
     const bool is_done =
-        each_in_lines(input, transfer, [&](auto piece, char* from, T* to, bool is_inside, int r, int c) {
+        each_in_lines(input, transfer, [&](auto piece, char* from, T* to, int given, int r, int c) {
           constexpr int count = decltype(piece)::value;
           if (!counts<count>(r, c)) return;
-          if (is_inside) return start_copy<count * sizeof(T)>(to, from);
-          each<count>([&](int next) { to[next] = identity_padding && r == c + next ? T(1) : T(0); });
+          if (given >= (Ragged ? count : 1)) return start_copy<count * sizeof(T)>(to, from);
+          each<count>([&](int next) {
+            if (Ragged && next + 1 < count && next < given)
+              return start_copy<sizeof(T)>(to + next, from + next * sizeof(T));
+            to[next] = identity_padding && r == c + next ? T(1) : T(0);
+          });
         });
     if (!is_done) load_converting<T>(input, transfer.fastest, stack());
   }
@@ -67,9 +74,9 @@ class Staging {
 
     list(output, {output.rows, output.columns});
     const bool is_done =
-        each_in_lines(output, transfer, [&](auto piece, char* to, T* from, bool is_inside, int, int) {
+        each_in_lines(output, transfer, [&](auto piece, char* to, T* from, int given, int, int) {
           using Piece = Bundle<T, decltype(piece)::value>;
-          if (is_inside) *reinterpret_cast<Piece*>(to) = *reinterpret_cast<Piece*>(from);
+          if (given > 0) *reinterpret_cast<Piece*>(to) = *reinterpret_cast<Piece*>(from);
         });
     if (!is_done) store_converting<T>(output, transfer.fastest, stack());
   }
@@ -152,7 +159,8 @@ class Staging {
     return threads;
   }
 
-  // Calls f(Count, place in the operand, place in the slot, whether the operand has it, row, column).
+  // Calls f(Count, place in the operand, place in the slot, how many the operand has from there, row,
+  // column).
   template <int Count, bool AlongRows, class F>
   MANYMAT_INLINE static void walk_lines(const Operand& operand, const F& f) {
     // Where vectors straddle the rows, the whole matrix is one line.
@@ -176,7 +184,7 @@ class Staging {
            passed += sharing * Count, outside += sharing * Count * along) {
         const int at = start + passed;
         if (length % (sharing * Count) == 0 || at < length)
-          f(Constant<Count>{}, outside, inside + passed * (AlongRows ? 1 : pitch), at < given,
+          f(Constant<Count>{}, outside, inside + passed * (AlongRows ? 1 : pitch), given - at,
             AlongRows ? line : at, AlongRows ? at : line);
       }
     }

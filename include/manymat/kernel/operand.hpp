@@ -41,6 +41,7 @@ struct Work {
   Operand inputs[max_operands], outputs[max_operands];
   Operand sizes, status;
   Operand factor_status;       // of the factorisation that made input 0, if this call did
+  Operand head_start;          // for lstsq, the top of R for [A B], if a vendor made it
   bool shares_status = false;  // several batch entries report to one status, which starts as zero
   int* raised = nullptr;       // if given, set to 1 by a failure that should raise
   // Matrices of other sizes are left to other runs. The run with no upper limit also takes sizes that are out

@@ -144,12 +144,22 @@ struct Frame {
 template <class Team, class Result, class Mask, class Index>
 MANYMAT_INLINE void seal(Team team, Result result, const Slot& slot, Mask fatal, Index size) {
   using T = typename Result::Element;
-  team.share(result.rows, result.columns, [&](int r, int c) {
-    const Mask inside = Index(larger(slot.sized_rows() ? r : -1, slot.sized_columns() ? c : -1)) < size;
-    if (any(fatal | !inside))
-      result(r, c) =
-          select(inside, is_lanes<Index> ? select(fatal, all_nan<T>(), result(r, c)) : all_nan<T>(), T(0));
-  });
+  if constexpr (is_lanes<Index>) {
+    team.share(result.rows, result.columns, [&](int r, int c) {
+      const Mask inside = Index(larger(slot.sized_rows() ? r : -1, slot.sized_columns() ? c : -1)) < size;
+      result(r, c) = select(inside, select(fatal, all_nan<T>(), result(r, c)), T(0));
+    });
+  } else {
+    const int rows = slot.sized_rows() ? smaller(size, result.rows) : result.rows;
+    const int columns = slot.sized_columns() ? smaller(size, result.columns) : result.columns;
+    // Inside, below and beside.
+    MANYMAT_UNROLL_BY(1)
+    for (int part = fatal ? 0 : 1; part < 3; ++part) {
+      const int top = part == 1 ? rows : 0, left = part == 2 ? columns : 0;
+      team.share(part == 1 ? result.rows - rows : rows, (part == 0 ? columns : result.columns) - left,
+                 [&](int r, int c) { result(top + r, left + c) = part == 0 ? all_nan<T>() : T(0); });
+    }
+  }
 }
 
 }  // namespace manymat::kernel

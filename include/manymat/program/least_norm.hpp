@@ -15,6 +15,7 @@ struct LeastNorm {
                                  .passes = 2,
                                  .posts_columns = true,
                                  .sums_columns = true,
+                                 .has_blocked_form = true,
                                  .usual_k = 0};
 
   static constexpr int triangle = Core::next;

@@ -105,7 +105,8 @@ def find_cell(problem: Problem, regime: str, most_candidates: int) -> Cell | Non
         call = Call(problem, batch, regime == "mixed")
         steps = call.steps()
         # With mixed sizes the first step takes the largest, and a forced choice takes all.
-        if (len(steps) == 1 or regime == "mixed") and steps[0].regime == regime:
+        is_one_cell = regime == "mixed" or len(set(map(Key.of, steps))) == 1
+        if is_one_cell and steps[0].regime == regime:
             return Cell(Key.of(steps[0]), call, steps[0].candidates[:most_candidates])
         batch = batch // 2 if regime == "few" else 0  # a small card is filled by fewer matrices
     return None

@@ -75,6 +75,13 @@ Procedure procedure_for(const Job& job, kernel::Work& work) {
   if (name == "lu_factor") return {{.factorisation = lu, .result = Result::lu, .singular_is_fatal = false}};
   if (name == "det") return {{.factorisation = lu, .result = Result::determinant}};
   if (name == "qr") return {{.factorisation = Factorisation::qr, .result = Result::r}};
+  if (name == "lstsq") {
+    // Only R for [A B]. Our own kernel goes on from there, and reports.
+    work.dims = {work.dims.m, work.dims.n + work.dims.k};
+    work.outputs[0] = work.head_start;
+    work.status = {};
+    return {{.factorisation = Factorisation::qr, .joins_sides = true, .result = Result::r}};
+  }
   if (name == "solve") return by_lu({.factorisation = lu, .sides = Sides::given}, false);
   if (name == "lu_solve")
     return by_lu({.scaled = Scaled::upper_triangle, .sides = Sides::given, .sides_input = 2},

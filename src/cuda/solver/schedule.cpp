@@ -56,7 +56,7 @@ Schedule schedule(const Job& job, manymat::Backend& backend, int device) {
   const Recipe& recipe = round.recipe = made.procedure.recipe;
   split_batch(round);
 
-  const auto [m, n, k] = job.work.dims;
+  const auto [m, n, k] = round.work.dims;
   const int bytes = size_of(job.type);
   round.pitch = kernel::round_up(m, 16);
   round.factor_columns = recipe.factorisation == Factorisation::qr ? std::max(n, k) : n;
@@ -78,7 +78,7 @@ Schedule schedule(const Job& job, manymat::Backend& backend, int device) {
 
   Routines::Scratch& scratch = made.scratch;
   scratch.lanes = std::min(round.count, most_lanes);
-  scratch.length = scratch_length(device, job.type, recipe.factorisation, job.work.dims, round.pitch);
+  scratch.length = scratch_length(device, job.type, recipe.factorisation, round.work.dims, round.pitch);
   scratch.by_lane.stride = aligned(Long{scratch.length} * bytes);
 
   const Long scratch_bytes = scratch.lanes * scratch.by_lane.stride;

@@ -111,7 +111,7 @@ bool can_run(const Job& job, int device) {
   const auto [m, n, k] = job.work.dims;
   const auto is_empty = [](const Operand& x) { return x.data != nullptr && (x.rows == 0 || x.columns == 0); };
   return job.work.sizes.data == nullptr && std::ranges::none_of(job.work.inputs, is_empty) &&
-         (m + Long{16}) * std::max(n, k) <= most_entries && (is_double(job.type) || !may_use_tf32()) &&
+         (m + Long{16}) * (Long{n} + k) <= most_entries && (is_double(job.type) || !may_use_tf32()) &&
          cublas(device) != nullptr && cusolver(device) != nullptr;
 }
 
