@@ -171,6 +171,12 @@ Decision choose(const Problem& problem, const cuda::DeviceInfo& device, bool ven
   if (const Row* row = nearest_row(known.user, problem, device, vendor)) return {row->choice, "user table"};
   if (const Row* row = nearest_row(known.shipped, problem, device, vendor))
     return {row->choice, "shipped table"};
+  if (problem.regime == Regime::mixed) {
+    // A class of sizes is much like a full batch of its largest.
+    Problem uniform = problem;
+    uniform.regime = Regime::full;
+    return choose(uniform, device, false);
+  }
   const std::vector<Choice> ranked = candidates(problem, device);
   const bool is_vendors = vendor && ranked[0].route == Route::vendor;
   if (const Problem own = for_own_kernels(problem); !is_vendors && own.regime != problem.regime)
