@@ -136,8 +136,11 @@ Backend::Backend(int device, Stream stream, int arch, Workspace& workspace, Plan
 
 int Backend::piece_length(const Job& job) const {
   const int widest_tile = job.program->traits.has_blocked_form && job.work.dims.n > 128 ? 128 : 64;
-  const bool is_vendors =
-      job.program->traits.has_vendor_routine && decide(job, info_).choice.route == Route::vendor;
+  // A forced kernel is meant for the pieces, and may not fit the whole.
+  const auto& forced = tuning::forced_choice();
+  const bool may_be_vendors =
+      job.program->traits.has_vendor_routine && (!forced || forced->route == Route::vendor);
+  const bool is_vendors = may_be_vendors && decide(job, info_).choice.route == Route::vendor;
   return is_vendors ? INT_MAX : widest_tile;
 }
 

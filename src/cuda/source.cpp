@@ -66,8 +66,7 @@ KernelSource source_of(const tuning::Problem& problem, const tuning::Choice& cho
   const std::string crew =
       is_blocked ? "#define MANYMAT_CREW " + joined({int(tuning::wants_crew(problem))}) + "\n" : "";
   const std::string route = in_registers ? "register" : is_blocked ? "panel" : "memory";
-  return {name, std::string(getenv("MX") ? "#define MX " + std::string(getenv("MX")) + "\n" : "") + crew +
-                    "#include \"manymat/gpu/" + route + "_kernel.hpp\"\n#include \"manymat/" +
+  return {name, crew + "#include \"manymat/gpu/" + route + "_kernel.hpp\"\n#include \"manymat/" +
                     (is_blocked ? "blocked/" : "program/") + program + ".hpp\"\n" +
                     "using namespace manymat::kernel;\nextern \"C\" __global__ __launch_bounds__(" +
                     joined({threads, resident_blocks}) + ") void " + name +

@@ -76,6 +76,7 @@ std::vector<Choice> panel_choices(const Problem& problem, const cuda::DeviceInfo
   };
   add(warps, 1, span);
   add(warps / 2, 1, span);
+  if (problem.traits().pivots && size_of(problem.type) > 4) add(warps, 2, span);
   add(warps, 1, other_span);
   add(warps * 2, 1, span);
   if (holds_panels(problem)) add(warps, 2, span);

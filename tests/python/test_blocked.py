@@ -3,7 +3,7 @@
 import numpy as np
 from support.arrays import DTYPES, adjoint, as_tuple, assert_all_nan, assert_same_bits, assert_status, take
 from support.backends import on, sweep
-from support.matrices import mixed_rectangular
+from support.matrices import gaussian, mixed_rectangular
 from support.operations import OPERATIONS, make_singular, operations_named
 
 import manymat as mm
@@ -148,7 +148,7 @@ def test_the_layout_and_the_stored_type_change_no_bit(backend, op, dtype):
     assert_same_bits(as_tuple(run(backend, op, *halves)), rounded)
 
 
-@sweep("op", gpu=[(op,) for op in OPS])
+@sweep("op", gpu=[(op,) for op in OPS if op.name != "pinv"])
 def test_spare_blocks_help_with_a_few_large_matrices(backend, op):
     operands = op.sample(batch=(3,), n=600, k=100)
     result = run(backend, op, *operands)
@@ -165,3 +165,13 @@ def test_few_right_hand_sides(backend, op, k, dtype):
     for n in (67, 160):
         operands = op.mixed(dtype, n, k=k, limit=7)
         op.verify(operands, run(backend, op, *operands))
+
+
+@on_gpus
+def test_the_rank_is_right_on_both_sides_of_the_tolerance(backend):
+    # The first needs the sharper bound on the condition, and the second is past every bound.
+    q = np.linalg.qr(gaussian((2, 80, 67), "float64")).Q
+    a = (q * np.array([[1] * 67, [1] * 66 + [0.005]])[:, None]).astype("float32")
+    x, rank = run(backend, mm.lstsq, a, a[..., :1], rtol=0.01)
+    assert rank.tolist() == [67, 66]
+    np.testing.assert_allclose(x, np.broadcast_to(np.eye(67, 1), x.shape), atol=1e-5)

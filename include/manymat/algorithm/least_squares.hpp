@@ -78,24 +78,28 @@ struct LeastSquares {
         [&](int r) { return Divisor<S>(r < frame.dims.n ? t(r, r) : S(1)); });
     sides.store();
     frame.team.sync();
-    return settle_rank(frame, t, c);
+    return settle_rank(frame, t, c, [&](const auto& proves) {
+      const auto squares = [&](auto a) {
+        return reduce(
+            frame.team, frame.dims.n, frame.dims.n, Bands<RealOf<S>>(frame.template slot<scratch>()).spare,
+            [&](int r, int j) { return squared_modulus(a(r, j)); }, Sum{});
+      };
+      return proves(squares(t) * squares(strided(frame.template slot<inverse>())));
+    });
   }
 
-  // The rest of solve(), once its slot holds [T⁻¹ y].
-  template <class Frame, class Triangle, class Sides, class S = typename Frame::Scalar>
-  static MANYMAT_INLINE auto settle_rank(Frame& frame, Triangle t, Sides c) {
+  // The rest of solve(), once its slot holds [T⁻¹ y]. try_bounds(proves) offers bounds on ‖T‖₂² ‖T⁻¹‖₂².
+  template <class Frame, class Triangle, class Sides, class Bounds, class S = typename Frame::Scalar>
+  static MANYMAT_INLINE auto settle_rank(Frame& frame, Triangle t, Sides c, const Bounds& try_bounds) {
     using Real = RealOf<S>;
     const auto team = frame.team;
     const int n = frame.dims.n, k = frame.dims.k;
     const auto x = strided(frame.template slot<inverse>());
     const auto y = x.from(0, frame.extents().n);
     const Bands<Real> bands(frame.template slot<scratch>());
-    const auto squares = [&](auto a) {
-      return reduce(
-          team, n, n, bands.spare, [&](int r, int j) { return squared_modulus(a(r, j)); }, Sum{});
-    };
     const Real tolerance = tolerance_of(frame.options, frame.template slot<rtol>().data, frame.verdict);
-    const MaskOf<S> is_doubtful = !proves_full_rank(squares(t) * squares(x), tolerance, frame.variant != 0);
+    const MaskOf<S> is_doubtful =
+        !try_bounds([&](Real bound) { return proves_full_rank(bound, tolerance, frame.variant != 0); });
     IndexOf<S> found(n);
     if (team.anywhere(is_doubtful)) {
       // y = conj(W) Σ⁺ Uᴴ c

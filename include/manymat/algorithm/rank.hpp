@@ -36,7 +36,7 @@ MANYMAT_INLINE IndexOf<S> rank_unless_failed(IndexOf<S> rank, const Verdict<S>& 
   return select(verdict.is_fatal(true), IndexOf<S>(-1), rank);
 }
 
-// From ‖R‖² ‖R⁻¹‖² in Frobenius norms, which may be NaN. Substitution bounds the residual on one side only,
+// From a bound on ‖R‖₂² ‖R⁻¹‖₂², which may be NaN. Substitution bounds the residual on one side only,
 // so for a pseudo-inverse, which is used from both, it must be well conditioned too.
 template <class Real>
 MANYMAT_INLINE MaskOf<Real> proves_full_rank(Real squared_condition, Real rtol, bool is_for_inverse) {

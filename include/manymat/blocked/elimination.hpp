@@ -44,7 +44,6 @@ MANYMAT_OUT_OF_LINE void eliminate_panel(Grid<S> a, int rows, int order, S* pivo
   });
 }
 
-#if MX == 3
 // Ends with a sync().
 template <int Width, class S>
 MANYMAT_OUT_OF_LINE void move_rows(Grid<S> a, int order, int columns) {
@@ -67,43 +66,6 @@ MANYMAT_OUT_OF_LINE void move_rows(Grid<S> a, int order, int columns) {
   sync_block();
 }
 
-#else
-// A warp loads all the rows that move in a strip of 8 pieces, and then stores them.
-template <int Width, class Piece, class S>
-MANYMAT_INLINE void move_pieces(Grid<S> a, int order, int pieces) {
-  constexpr int turns = Width / 4;
-  const Moves& planned = moves<S>();
-  const int lane = threadIdx.x % warp_size;
-  each_piece(1, pieces, 1, 8, [&](int, int left) {
-    const auto at = [&](int r) -> Piece& {
-      return reinterpret_cast<Piece*>(&a.at(r, 0))[smaller(left + lane % 8, pieces - 1)];
-    };
-    // Past the end, the last piece and the last row are moved again.
-    const auto step = [&](int turn) { return smaller(turn * 4 + lane / 8, order - 1); };
-    Piece rising[turns], sinking[turns];
-    each<turns>([&](int turn) {
-      rising[turn] = at(planned.sources[step(turn)]);
-      sinking[turn] = at(step(turn));
-    });
-    sync_warp();
-    each<turns>([&](int turn) {
-      at(step(turn)) = rising[turn];
-      if (const int target = planned.targets[step(turn)]; target >= order) at(target) = sinking[turn];
-    });
-  });
-}
-
-// Ends with a sync().
-template <int Width, class S>
-MANYMAT_OUT_OF_LINE void move_rows(Grid<S> a, int order, int columns) {
-  constexpr int side = patch_side<S>;
-  const int vectors = a.has_vectors() ? columns / side : 0;
-  move_pieces<Width, Bundle<S, side>>(a, order, vectors);
-  if constexpr (side > 1) move_pieces<Width, S>(a.from(0, vectors * side), order, columns - vectors * side);
-  sync_block();
-}
-
-#endif
 }  // namespace detail
 
 // With the steps `own` done in their own columns, does them in the columns from there to `end`.
