@@ -171,7 +171,7 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
   }
   launch.workspace_per_block = workspace;
 
-  const Long most_workspace = Long{1} << (by_panels ? 30 : 28);
+  const Long most_workspace = Long{1} << (by_panels && std::min(work.dims.m, work.dims.n) > 64 ? 30 : 28);
   const Long resident =
       std::clamp<Long>(device.shared_per_multiprocessor / (shared + 1024), 1,
                        by_panels ? 512 / threads : std::min(device.threads_per_multiprocessor / threads, 4));

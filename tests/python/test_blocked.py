@@ -7,6 +7,7 @@ from support.matrices import gaussian, mixed_rectangular
 from support.operations import OPERATIONS, make_singular, operations_named
 
 import manymat as mm
+from manymat.device_array import DeviceArray
 from support import checks
 
 NAMES = "cholesky cholesky_solve cholesky_inverse solve_triangular lu_factor lu_solve slogdet qr lstsq pinv"
@@ -175,3 +176,22 @@ def test_the_rank_is_right_on_both_sides_of_the_tolerance(backend):
     x, rank = run(backend, mm.lstsq, a, a[..., :1], rtol=0.01)
     assert rank.tolist() == [67, 66]
     np.testing.assert_allclose(x, np.broadcast_to(np.eye(67, 1), x.shape), atol=1e-5)
+
+
+@on_gpus
+def test_interchanges_of_more_rows_than_shared_memory_holds(backend):
+    n = 900
+    order = np.random.default_rng(0).integers(np.arange(n), n).astype("int32")
+    b = gaussian((n, 2), "complex128")
+    x = run(backend, mm.lu_solve, np.eye(n, dtype=b.dtype), order, b)
+    for k, other in enumerate(order):
+        b[[k, other]] = b[[other, k]]
+    assert_same_bits(x, b)
+
+
+def test_a_forced_kernel_need_fit_only_the_pieces():
+    a, b = [DeviceArray.placeholder((1000, 128, 128), np.dtype("float64"), 90)] * 2
+    (step,) = mm.explain(mm.cholesky_solve, a, b).steps
+    on_chip = next(choice for choice in step.candidates if choice.route == "registers")
+    with mm.tuning.forced(on_chip):
+        assert mm.explain(mm.cholesky_solve, a, b).steps[0].choice == on_chip

@@ -6,7 +6,7 @@
 namespace manymat::kernel::blocked {
 
 // Interchanges the n columns of `a` as each_interchange(f) says by calling f(k, other), in one thread. The
-// rows pass through the stage, which must hold at least one. Ends with a sync().
+// rows pass through the stage, or if they are too long for it through the board. Ends with a sync().
 template <Panels Plan, class Frame, class S, class Each>
 MANYMAT_INLINE void interchange_columns(Frame& frame, Grid<S> a, int rows, int n,
                                         const Each& each_interchange) {
@@ -16,8 +16,10 @@ MANYMAT_INLINE void interchange_columns(Frame& frame, Grid<S> a, int rows, int n
   if (frame.team.rank == 0)
     each_interchange([&](int k, int other) { swap_where(true, sources[k], sources[other]); });
   sync_block();
-  const Grid<S> stage{Stage<S>::start(), round_up(larger(n, 1), patch_side<S>), 1};
-  const int capacity = Stage<S>::layout.bytes(Plan) / int(sizeof(S)) / stage.down;
+  const int pitch = round_up(larger(n, 1), patch_side<S>),
+            room = Stage<S>::layout.bytes(Plan) / int(sizeof(S));
+  const Grid<S> stage{pitch <= room ? Stage<S>::start() : frame.scratch.column_boards, pitch, 1};
+  const int capacity = larger(room / pitch, 1);
   MANYMAT_UNROLL_BY(1)
   for (int top = 0; top < rows; top += capacity) {
     const int count = smaller(capacity, rows - top);

@@ -17,13 +17,14 @@ MANYMAT_INLINE void subtract_in_piece(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> 
   using Patch = kernel::Patch<S>;
   // A lane's rows, and its columns, come in runs of a patch's side, which lie 8 such runs apart.
   constexpr int side = patch_side<S>, rows = 4, columns = piece_columns<S> / 8, leap = 8 * side;
+  constexpr int patches = 2 * rows * columns / side / side;
   const int group = threadIdx.x % warp_size / 4, member = threadIdx.x % 4;
   // Groups 2t and 2t + 1 take runs t and t + 4 of B, so that neighbouring lanes have neighbouring runs of C.
   const int top = group * side, left = (group % 2 * 4 + group / 2) * side, first = member * side;
 
   Sum sums[rows][columns][2];
   const auto each_patch_of = [&](Grid<S> x, const auto& f) {
-    each<rows / side*(columns / side) * 2>([&](int e) {
+    each<patches>([&](int e) {
       const int half = e % 2, j = e / 2 % (columns / side), i = e / 2 / (columns / side);
       const int r = top + i * leap, column = first + half * 4 * side + j * leap;
       f(e, &x.at(r, column), m - r, n - column,
@@ -50,7 +51,7 @@ MANYMAT_INLINE void subtract_in_piece(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> 
   fetch_terms(ahead);
   const Patches<S, Whole> of_c(c), of_a(a), of_b(b);
   {
-    Patch held[rows / side * (columns / side) * 2];
+    Patch held[patches];
     each_patch_of(c, [&](int e, S* corner, int tall, int wide, const auto&) {
       held[e] = of_c.load(corner, tall, wide);
     });

@@ -6,7 +6,8 @@
 
 namespace manymat::kernel {
 
-// The waiting costs all of a kernel's code its speed, so the stub says whether it is wanted.
+// With a waiting loop in a kernel the compiler makes all of its code slower, so the stub says if it is
+// wanted.
 inline constexpr bool has_crew = MANYMAT_CREW;
 
 namespace detail {

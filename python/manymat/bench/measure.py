@@ -22,8 +22,8 @@ class Probe(NamedTuple):
     residual: float
 
 
-def median_seconds(bound: Bound, peer: Peer, first: float) -> float:
-    repeats = min(_MOST_REPEATS, int(_REPEAT_SECONDS / first))
+def median_seconds(bound: Bound, peer: Peer, first: float, least_repeats: int) -> float:
+    repeats = min(_MOST_REPEATS, max(least_repeats, int(_REPEAT_SECONDS / first)))
     return statistics.median([first, *(call_seconds(bound, peer) for _ in range(repeats))])
 
 
@@ -45,6 +45,7 @@ class Measurement:
         self._samples = case.trial.samples(case.shape, case.dtype)
         self._bound: Bound | None = None
         self._note = ""
+        self._least_repeats = 2 if device == "cpu" else 0  # there one call may be slowed by fresh pages
         # A small batch would run another kernel of ours, which would have to be compiled first.
         starts_full = peer_name == OURS and device == "gpu"
         self._first_batch = full_batch if starts_full else min(full_batch, 64 if max(case.shape) <= 32 else 8)
@@ -57,7 +58,7 @@ class Measurement:
             note = f"wrong result: residual ratio {probe.residual:.3g}"
             return Record(self._case, self._name, probe.batch, None, probe.residual, note=note)
         assert self._bound
-        ns = median_seconds(self._bound, self._peer, probe.seconds) / probe.batch * 1e9
+        ns = median_seconds(self._bound, self._peer, probe.seconds, self._least_repeats) / probe.batch * 1e9
         return Record(self._case, self._name, probe.batch, ns, probe.residual, note=self._note)
 
     def _passes(self, probe: Probe) -> bool:
