@@ -132,7 +132,7 @@ double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& device) {
   const double products =
       traits.passes * (traits.posts_columns ? traits.updates * m * n * steps : n * n * k / 2) / rate;
   if (wants_crew(problem) && problem.regime != Regime::full) return serial + products / 8;
-  return products + serial / (problem.regime == Regime::few ? 1 : 3);
+  return products + serial / (problem.regime == Regime::few ? 1 : 1.5);
 }
 
 }  // namespace manymat::tuning

@@ -194,10 +194,12 @@ def test_regimes_and_workspace(backend):
     assert regimes(64) == ["few", "few", "few", "few", "full"]
     assert regimes(65) == ["one", "several", "several", "few", "full"]
     for function in (mm.cholesky, mm.inv, mm.det, mm.qr):
+        assert "cuSOLVER" in mm.explain(function, placeholder(1, 2048, 2048)).kernel
+        assert "by panels" in mm.explain(function, placeholder(1000, 2048, 2048)).kernel
         for count in (1, 16, 1000):
-            plan = mm.explain(function, placeholder(count, 2048, 2048))
-            assert "cuSOLVER" in plan.kernel
-            assert plan.workspace_bytes < 1.25 * 2**30
+            a = placeholder(count, 2048, 2048)
+            assert mm.explain(function, a).workspace_bytes < 1.25 * 2**30
+            assert call(mm.explain, function, a).workspace_bytes < 1.25 * 2**30
 
 
 @on("torch-cuda")

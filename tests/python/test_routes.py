@@ -2,17 +2,16 @@
 
 from pathlib import Path
 
-from support.backends import on
+from support.backends import sweep
 
 from manymat import cli
 
 PAGE = Path(__file__).parents[2] / "docs" / "routes.md"
 
 
-@on("numpy", "emulator")
-def test_the_page_is_current(backend, capsys):
-    device = "cpu" if backend.name == "numpy" else "gpu"
-    assert cli.main(["routes", "--device", device]) == 0
+@sweep("options", cpu=[("cpu",)], emulator=[("gpu",), ("gpu --batch 1",)])
+def test_the_page_is_current(backend, capsys, options):
+    assert cli.main(["routes", "--device", *options.split()]) == 0
     table = capsys.readouterr().out
     assert "`cholesky`" in table
     assert table in PAGE.read_text(), f"put this table in {PAGE}:\n{table}"
