@@ -90,8 +90,10 @@ void run_by_size(const Job& job, int threads) {
     const std::span<const Long> entries = shortfalls[slot - size];
     if (entries.empty()) continue;
     Job uniform = cut_to(job, size);
-    // By the share that a size may expect, or a matrix's bits would depend on its neighbours' sizes.
-    uniform.work.batch = {1, {std::max<Long>(count / slot, 1)}};
+    // Not by the true count, or a matrix's bits would depend on its neighbours' sizes. Whole slots go as
+    // without
+    // `sizes=`.
+    uniform.work.batch = {1, {size == slot ? count : std::max<Long>(count / slot, 1)}};
     const bool uses_lapack = prefers_lapack(uniform);
     const Long grain =
         std::min(most_entries, grain_of(uniform, uses_lapack ? 1 : instruction_set().lanes(job.type)));
