@@ -51,7 +51,7 @@ def test_many_right_hand_sides_are_not_worth_factorising_again(op):
 @each_operation(lambda op: op.takes_sizes)
 @each_rule_dtype
 @pytest.mark.parametrize("k", [1, 300])
-def test_each_size_gives_the_bits_of_a_batch_of_its_own(op, dtype, k):
+def test_each_size_is_right_whatever_the_other_sizes_are(op, dtype, k):
     counts = {3: 70, 16: 1, 19: 33, 45: 2, 0: 2, 51: 1}
     sizes = np.random.default_rng(0).permutation(np.repeat(list(counts), list(counts.values())))
     slots = [np.full_like(x, np.nan) for x in op.sample(dtype, sizes.shape, n=50, k=k)]
@@ -74,8 +74,9 @@ def test_each_size_gives_the_bits_of_a_batch_of_its_own(op, dtype, k):
         assert [np.count_nonzero(x) for x in take(as_tuple(result), sizes == size)] == list(
             map(np.count_nonzero, inside)
         )
-        if k == 1:  # more columns are cut into pieces by the size of the slot
-            assert_same_bits(inside, as_tuple(op(*operands)))
+        others = np.where(sizes == size, size, 1)
+        again = take(as_tuple(op(*slots, sizes=others, errors="nan")), sizes == size)
+        assert_same_bits(again, take(as_tuple(result), sizes == size))
 
 
 def test_sizes_where_the_factors_go_through_the_workspace():

@@ -180,10 +180,3 @@ def test_a_long_batch_runs_in_classes_of_sizes(backend, op, n, dtype):
     chosen = np.unique(order, return_index=True)[1][:-1]
     verify_ragged(op, take(operands, chosen), take(result, chosen), sizes[chosen])
     assert_same_bits(take(result, sizes <= n), take(result, chosen[order[sizes <= n]]))
-
-
-@on("numpy")
-def test_the_sizes_of_its_neighbours_change_no_bit_of_a_matrix(backend):
-    operands = OPERATIONS["inv"].sample(batch=(300,), n=24)
-    alike, alone = np.full(300, 20), np.where(np.arange(300) == 0, 20, 3)
-    assert_same_bits(*(backend.run(mm.inv, *operands, sizes=sizes)[0] for sizes in (alike, alone)))
