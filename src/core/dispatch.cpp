@@ -164,9 +164,9 @@ void run(const Call& call, const Signature& signature, Backend& backend) {
     batches.add(job.work.outputs[output], packed(output, detours[output]), core);
   }
   batches.merge_axes();
+  // A lone small matrix would notice the copy of the job.
   if (signature.batch_count() == 1)
-    call.operation->run(call, job,
-                        backend);  // spares a copy of the job, which a lone small matrix would notice
+    call.operation->run(call, job, backend);
   else
     batches.each_part([&] { run_once_each(call, job, backend); });
 

@@ -33,9 +33,8 @@ class Staging {
     return reinterpret_cast<T*>(shared_memory() + offset) + team * stride;
   }
 
-  // Only starts the copy, where it can. `size` is this thread's team's, and only if `Ragged` may it end
-  // inside a
-  // vector. Leaves conjugation to the caller.
+  // Only starts the copy, where it can. `size` is this thread's team's, and may end inside a vector only if
+  // `Ragged`. Leaves conjugation to the caller.
   template <bool Ragged>
   MANYMAT_INLINE void load(const Operand& input, Transfer transfer, int size) const {
     const char* const run = input.data + first_ * input.batch_strides[0];
