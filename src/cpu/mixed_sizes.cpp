@@ -91,8 +91,7 @@ void run_by_size(const Job& job, int threads) {
     if (entries.empty()) continue;
     Job uniform = cut_to(job, size);
     // Not by the true count, or a matrix's bits would depend on its neighbours' sizes. Whole slots go as
-    // without
-    // `sizes=`.
+    // without `sizes=`.
     uniform.work.batch = {1, {size == slot ? count : std::max<Long>(count / slot, 1)}};
     const bool uses_lapack = prefers_lapack(uniform);
     const Long grain =
