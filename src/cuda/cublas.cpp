@@ -1,22 +1,13 @@
 #include "cuda/cublas.hpp"
 
+#include "job/job.hpp"
+
 namespace manymat::cuda {
 
 VendorLibrary Cublas::open() { return {"cublas", "libcublas.so.13", "libcublas.so.12", 12000}; }
 
 void Cublas::start(const VendorLibrary& library) {
-#define MANYMAT_BIND(member, symbol, parameters) library.bind(member, #symbol);
-  MANYMAT_CUBLAS_FUNCTIONS(MANYMAT_BIND)
-#undef MANYMAT_BIND
-  Routines* routines = nullptr;
-  int type = 0;
-#define MANYMAT_BIND(member, symbol, parameters) library.bind(routines->member, #symbol);
-#define MANYMAT_BIND_TYPE(...) \
-  routines = &by_type[type++]; \
-  MANYMAT_CUBLAS_ROUTINES(__VA_ARGS__)
-  MANYMAT_FOR_EACH_TYPE(MANYMAT_BIND_TYPE, MANYMAT_BIND)
-#undef MANYMAT_BIND_TYPE
-#undef MANYMAT_BIND
+  MANYMAT_BIND_ALL(MANYMAT_CUBLAS_FUNCTIONS, MANYMAT_CUBLAS_ROUTINES)
   abi::BlasHandle made = nullptr;
   check(create(&made), "start");
   // Otherwise the partial sums of a 16-bit product may be rounded to 16 bits.
@@ -33,7 +24,7 @@ abi::DataType data_type(Type type) {
 }
 
 abi::Arithmetic arithmetic_for(Type stored) {
-  if (stored == Type::float64 || stored == Type::complex128) return abi::Arithmetic::float64;
+  if (is_double(stored)) return abi::Arithmetic::float64;
   // The strict kind stays float32 whatever the environment says about TF32.
   return size_of(stored) == 2 ? abi::Arithmetic::float32 : abi::Arithmetic::strict_float32;
 }

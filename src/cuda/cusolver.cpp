@@ -6,18 +6,7 @@ namespace manymat::cuda {
 VendorLibrary Cusolver::open() { return {"cusolver", "libcusolver.so.12", "libcusolver.so.11", 11040}; }
 
 void Cusolver::start(const VendorLibrary& library) {
-#define MANYMAT_BIND(member, symbol, parameters) library.bind(member, #symbol);
-  MANYMAT_CUSOLVER_FUNCTIONS(MANYMAT_BIND)
-#undef MANYMAT_BIND
-  Routines* routines = nullptr;
-  int type = 0;
-#define MANYMAT_BIND(member, symbol, parameters) library.bind(routines->member, #symbol);
-#define MANYMAT_BIND_TYPE(...) \
-  routines = &by_type[type++]; \
-  MANYMAT_CUSOLVER_ROUTINES(__VA_ARGS__)
-  MANYMAT_FOR_EACH_TYPE(MANYMAT_BIND_TYPE, MANYMAT_BIND)
-#undef MANYMAT_BIND_TYPE
-#undef MANYMAT_BIND
+  MANYMAT_BIND_ALL(MANYMAT_CUSOLVER_FUNCTIONS, MANYMAT_CUSOLVER_ROUTINES)
   abi::SolverHandle made = nullptr;
   check(create(&made), "start");
   handle = made;

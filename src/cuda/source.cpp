@@ -37,10 +37,15 @@ std::string class_name(std::string_view program) {
 
 }  // namespace
 
+std::string scalar_name(Type type) {
+  const std::string real = is_double(type) ? "double" : "float";
+  return is_complex(type) ? "Complex<" + real + ">" : real;
+}
+
 KernelSource source_of(const tuning::Problem& problem, const tuning::Choice& choice,
                        const DeviceInfo& device) {
   const std::string program = problem.traits().name;
-  const std::string real = is_double(problem.type) ? "double" : "float";
+
   const bool in_registers = choice.route == tuning::Route::registers;
   const bool is_blocked = choice.method == tuning::Method::blocked;
   const Dims dims = problem.extents;
@@ -74,8 +79,7 @@ KernelSource source_of(const tuning::Problem& problem, const tuning::Choice& cho
                     (in_registers ? "run_in_registers"
                      : is_blocked ? "run_by_panels"
                                   : "run_in_memory") +
-                    "<program::" + class_name(program) + ", " +
-                    (is_complex(problem.type) ? "Complex<" + real + ">" : real) + ", " + arguments +
+                    "<program::" + class_name(program) + ", " + scalar_name(problem.type) + ", " + arguments +
                     ">(launch);\n}\n"};
 }
 

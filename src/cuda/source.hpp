@@ -6,6 +6,9 @@
 
 namespace manymat::cuda {
 
+// The type as kernel source spells it.
+std::string scalar_name(Type type);
+
 KernelSource source_of(const tuning::Problem& problem, const tuning::Choice& choice,
                        const DeviceInfo& device);
 

@@ -18,6 +18,15 @@ enum class Property : int { major = 0, minor = 1 };
 #define MANYMAT_FOR_EACH_TYPE(LIST, X) \
   LIST(X, void, S, orgqr) LIST(X, void, D, orgqr) LIST(X, void, C, ungqr) LIST(X, void, Z, ungqr)
 
+// The start of an API's start(library): binds its members, and those of each entry of its `by_type`.
+#define MANYMAT_BIND_ALL(FUNCTIONS, ROUTINES) \
+  FUNCTIONS(MANYMAT_BIND_FUNCTION)            \
+  Routines* routines = by_type;               \
+  MANYMAT_FOR_EACH_TYPE(MANYMAT_BIND_TYPE, ROUTINES)
+#define MANYMAT_BIND_FUNCTION(member, symbol, parameters) library.bind(member, #symbol);
+#define MANYMAT_BIND_ROUTINE(member, symbol, parameters) library.bind(routines->member, #symbol);
+#define MANYMAT_BIND_TYPE(ROUTINES, ...) ROUTINES(MANYMAT_BIND_ROUTINE, __VA_ARGS__)++ routines;
+
 struct VendorLibrary : SharedLibrary {
   int version = 0;  // 12010 for 12.1
 

@@ -18,7 +18,7 @@ from .selection import first_gpu
 
 # Each is the upper end of a bucket of sizes that share a kernel.
 _GPU_SIZES = (4, 8, 16, 24, 32, 48, 64, 80, 96, 112, 128, 192, 256, 512, 1024, 4096)
-_LEAST_FULL_BATCH = 17
+_LEAST_BATCH = 17  # past the regimes `one` and `several`
 _CPU_SIZES = range(1, 1025)
 _CPU_BATCH = 1024
 
@@ -50,7 +50,7 @@ def _gpu_routes(trial: Trial, dtype: str, batch: int | None) -> str:
     def route(n: int) -> str:
         shape = trial.shape(n)
         operands = placeholders(
-            trial.operands, shape, dtype, batch or max(_LEAST_FULL_BATCH, full_batch(trial, shape, dtype))
+            trial.operands, shape, dtype, batch or max(_LEAST_BATCH, full_batch(trial, shape, dtype))
         )
         step = manymat.explain(trial.function, *operands, **trial.call_options).steps[-1]
         vendor = "cuSOLVER" if "cuSOLVER" in step.description else "cuBLAS"

@@ -14,7 +14,6 @@ from .._tools.compiler import Source
 from ..device_array import DeviceArray
 from ..trials import Shape, Trial, all_trials
 
-# The smaller batches are near their regime's low end, where the vendor's routines are hardest to beat.
 _MOST_MATRICES = {"one": 1, "several": 8, "few": 64}
 
 # From this order, the candidates that the cost rule ranks low take seconds each.

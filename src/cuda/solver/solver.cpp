@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cuda/solver/schedule.hpp"
+#include "cuda/source.hpp"
 #include "support/files.hpp"
 
 namespace manymat::cuda::solver {
@@ -122,12 +123,12 @@ void run(const Job& job, manymat::Backend& backend, int device, Stream stream) {
 
 KernelSource kernel_source(Type type) {
   const std::string name = std::string("manymat_around_vendor_") + name_of(type);
-  const std::string real = is_double(type) ? "double" : "float";
+
   return {name,
           "#include \"manymat/vendor/kernel.hpp\"\nusing namespace manymat::kernel;\n"
           "extern \"C\" __global__ __launch_bounds__(vendor::block_threads, 2) void " +
               name + "(const __grid_constant__ vendor::Round round) {\n  vendor::run_tasks<" +
-              (is_complex(type) ? "Complex<" + real + ">" : real) + ">(round);\n}\n"};
+              scalar_name(type) + ">(round);\n}\n"};
 }
 
 }  // namespace manymat::cuda::solver
