@@ -33,6 +33,11 @@ class Explanation:
     workspace_bytes: int
     steps: tuple[Step, ...] = field(repr=False)
 
+    @property
+    def may_wait(self) -> bool:
+        """Whether the host may wait for the GPU whatever `errors=` says. Such a call cannot be captured."""
+        return "may wait" in self.kernel
+
 
 def explain(function: Callable[..., Any], /, *args: Any, **options: Any) -> Explanation:
     """The kernels and workspace that `function(*args, **options)` would use. Runs and compiles nothing."""

@@ -6,13 +6,14 @@ namespace manymat::cuda {
 
 VendorLibrary Cublas::open() { return {"cublas", "libcublas.so.13", "libcublas.so.12", 12000}; }
 
-void Cublas::start(const VendorLibrary& library) {
+void Cublas::bind(const VendorLibrary& library) {
   MANYMAT_BIND_ALL(MANYMAT_CUBLAS_FUNCTIONS, MANYMAT_CUBLAS_ROUTINES)
-  abi::BlasHandle made = nullptr;
-  check(create(&made), "start");
+}
+
+void Cublas::start() {
+  make_once(handle, create, "start");
   // Otherwise the partial sums of a 16-bit product may be rounded to 16 bits.
-  check(set_math_mode(made, abi::MathMode::full_reductions), "set its arithmetic");
-  handle = made;
+  check(set_math_mode(handle, abi::MathMode::full_reductions), "set its arithmetic");
 }
 
 Cublas* cublas(int device) { return started_on<Cublas>(device); }

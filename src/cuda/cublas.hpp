@@ -24,7 +24,7 @@ enum class DataType : int {
 enum class Arithmetic : int { float32 = 68, strict_float32 = 69, float64 = 70 };
 enum class MathMode : int { full_reductions = 16 };
 enum class Algorithm : int { any = -1 };
-enum class Side : int { left = 0 };
+enum class Side : int { left = 0, right = 1 };
 enum class Half : int { lower = 0, upper = 1 };
 enum class Diagonal : int { stored = 0, unit = 1 };
 
@@ -67,16 +67,14 @@ struct Cublas {
   std::mutex in_use;  // from setting the handle's stream to the last call on it
 
   static VendorLibrary open();
-  void start(const VendorLibrary& library);
-  bool is_started() const { return handle != nullptr; }
+  void bind(const VendorLibrary& library);
+  void start();
 };
 
-// Null where cuBLAS is missing or does not start, which is found out once.
+// Null where cuBLAS is missing or does not start.
 Cublas* cublas(int device);
 
 abi::DataType data_type(Type type);
 abi::Arithmetic arithmetic_for(Type stored);
-
-void check(abi::BlasResult result, const char* action);
 
 }  // namespace manymat::cuda

@@ -50,7 +50,7 @@ enum class DeviceAttribute : int {
 
 enum class FunctionAttribute : int { static_shared_bytes = 1, dynamic_shared_limit = 8 };
 enum class PoolAttribute : int { release_threshold = 4 };
-enum class CaptureStatus : int { none = 0 };
+enum class CaptureStatus : int { none = 0, active = 1 };
 enum class CaptureMode : int { global = 0, relaxed = 2 };
 
 constexpr unsigned host_portable = 1;
@@ -98,6 +98,7 @@ struct PoolProperties {
   X(allocate_now, cuMemAlloc_v2, (abi::DevicePointer*, std::size_t))                                         \
   X(free_now, cuMemFree_v2, (abi::DevicePointer))                                                            \
   X(allocate_host, cuMemHostAlloc, (void**, std::size_t, unsigned flags))                                    \
+  X(free_host, cuMemFreeHost, (void*))                                                                       \
   X(fill_bytes, cuMemsetD8Async, (abi::DevicePointer, unsigned char value, std::size_t, Stream))             \
   X(copy_to_device, cuMemcpyHtoDAsync_v2, (abi::DevicePointer, const void*, std::size_t, Stream))            \
   X(copy_to_host, cuMemcpyDtoHAsync_v2, (void*, abi::DevicePointer, std::size_t, Stream))                    \

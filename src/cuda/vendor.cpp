@@ -1,7 +1,6 @@
 #include "cuda/vendor.hpp"
 
 #include "cuda/blas.hpp"
-#include "cuda/solver/schedule.hpp"
 #include "cuda/solver/solver.hpp"
 #include "job/reshape.hpp"
 #include "manymat/program/lstsq.hpp"
@@ -54,16 +53,14 @@ std::string plan_by_vendor(const Job& job, manymat::Backend& backend, int device
     move_addend_to_result(job, backend);
     return "cuBLAS";
   }
-  solver::Recipe recipe;
-  with_solver(job, backend,
-              [&](const Job& part) { recipe = solver::schedule(part, backend, device).procedure.recipe; });
-  if (recipe.factorisation == solver::Factorisation::none) return "cuBLAS";
-  return recipe.sides == solver::Sides::none ? "cuSOLVER" : "cuSOLVER and cuBLAS";
+  std::string libraries;
+  with_solver(job, backend, [&](const Job& part) { libraries = solver::plan(part, backend, device); });
+  return libraries;
 }
 
 std::optional<KernelSource> source_for_vendor(const Job& job) {
   if (tuning::is_product(job.program->traits)) return {};
-  return solver::kernel_source(job.type);
+  return solver::kernel_source(job);
 }
 
 }  // namespace manymat::cuda

@@ -1,5 +1,7 @@
 #include "cuda/vendor_library.hpp"
 
+#include <algorithm>
+
 namespace manymat::cuda {
 namespace {
 
@@ -15,10 +17,11 @@ VendorLibrary::VendorLibrary(const std::string& name, const char* for_cuda_13, c
     : SharedLibrary(open_for_driver(name, for_cuda_13, for_cuda_12)) {
   int (*get_property)(abi::Property, int*) = nullptr;
   bind(get_property, (name + "GetProperty").c_str());
-  int major = 0, minor = 0;
+  int major = 0, minor = 0, patch = 0;
   get_property(abi::Property::major, &major);
   get_property(abi::Property::minor, &minor);
-  version = 1000 * major + 10 * minor;
+  get_property(abi::Property::patch, &patch);
+  version = 1000 * major + 10 * minor + std::min(patch, 9);
   if (version < oldest)
     throw std::runtime_error(path() + " is version " + version_text(version) + ", but needs to be " +
                              version_text(oldest) + " or later");

@@ -48,6 +48,7 @@ constexpr bool same_signature(OurResult (*)(Ours...), TheirResult (*)(Theirs...)
 MANYMAT_DRIVER_FUNCTIONS(CHECK_FUNCTION)
 MANYMAT_NVRTC_FUNCTIONS(CHECK_FUNCTION)
 MANYMAT_CUSOLVER_FUNCTIONS(CHECK_FUNCTION)
+MANYMAT_CUSOLVER_RECENT(CHECK_FUNCTION)
 #define CHECK_ROUTINES(T, letter, generate_q)                    \
   MANYMAT_CUBLAS_ROUTINES(CHECK_FUNCTION, T, letter, generate_q) \
   MANYMAT_CUSOLVER_ROUTINES(CHECK_FUNCTION, T, letter, generate_q)
@@ -108,6 +109,7 @@ SAME(abi::FunctionAttribute::static_shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_
 SAME(abi::FunctionAttribute::dynamic_shared_limit, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 SAME(abi::PoolAttribute::release_threshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
 SAME(abi::CaptureStatus::none, CU_STREAM_CAPTURE_STATUS_NONE);
+SAME(abi::CaptureStatus::active, CU_STREAM_CAPTURE_STATUS_ACTIVE);
 SAME(abi::CaptureMode::global, CU_STREAM_CAPTURE_MODE_GLOBAL);
 SAME(abi::CaptureMode::relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
 SAME(abi::stream_non_blocking, CU_STREAM_NON_BLOCKING);
@@ -144,12 +146,19 @@ SAME(abi::Arithmetic::float64, CUBLAS_COMPUTE_64F);
 SAME(abi::MathMode::full_reductions, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
 SAME(abi::Algorithm::any, CUBLAS_GEMM_DEFAULT);
 SAME(abi::Side::left, CUBLAS_SIDE_LEFT);
+SAME(abi::Side::right, CUBLAS_SIDE_RIGHT);
 SAME(abi::Half::lower, CUBLAS_FILL_MODE_LOWER);
 SAME(abi::Half::upper, CUBLAS_FILL_MODE_UPPER);
 SAME(abi::Diagonal::stored, CUBLAS_DIAG_NON_UNIT);
 SAME(abi::Diagonal::unit, CUBLAS_DIAG_UNIT);
 SAME(abi::Property::major, MAJOR_VERSION);
 SAME(abi::Property::minor, MINOR_VERSION);
+SAME(abi::Property::patch, PATCH_LEVEL);
+SAME(abi::Wanted::values, CUSOLVER_EIG_MODE_NOVECTOR);
+SAME(abi::Wanted::vectors, CUSOLVER_EIG_MODE_VECTOR);
+SAME(abi::SolverResult::out_of_memory, CUSOLVER_STATUS_ALLOC_FAILED);
+SAME(abi::SolverResult::execution_failed, CUSOLVER_STATUS_EXECUTION_FAILED);
+SAME(abi::SolverResult::internal_error, CUSOLVER_STATUS_INTERNAL_ERROR);
 SAME(abi::SolverResult::success, CUSOLVER_STATUS_SUCCESS);
 SAME(abi::SolverResult::invalid_value, CUSOLVER_STATUS_INVALID_VALUE);
 

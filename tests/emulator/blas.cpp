@@ -44,7 +44,8 @@ Entry entry(const kernel::Operand& x, int row, int column) {
 BlasResult cublasCreate_v2(abi::BlasHandle* handle) {
   static char only_handle;
   *handle = &only_handle;
-  return require_context() == abi::Result::success ? BlasResult::success : BlasResult::invalid_value;
+  return manymat_is_capturing == 0 && require_context() == abi::Result::success ? BlasResult::success
+                                                                                : BlasResult::invalid_value;
 }
 
 int cublasGetProperty(abi::Property property, int* value) {

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -22,6 +24,8 @@ char primary_context, only_pool, side_stream;  // only their addresses matter
 thread_local int context_depth = 0;
 thread_local abi::CaptureMode capture_mode = abi::CaptureMode::global;
 thread_local std::string last_reason;
+std::mutex pinning;
+std::map<const void*, std::size_t> pinned_bytes;
 
 template <class Value>
 Result give(Value* to, std::type_identity_t<Value> value) {
@@ -58,6 +62,12 @@ Result require_context() {
   return context_depth > 0 ? Result::success : fail(Result::invalid_context, "no context is current");
 }
 
+bool is_pinned(const void* memory, std::size_t bytes) {
+  const std::lock_guard lock(pinning);
+  const auto found = pinned_bytes.find(memory);
+  return found != pinned_bytes.end() && bytes <= found->second;
+}
+
 const cuda::DeviceInfo& emulated_device() {
   static const cuda::DeviceInfo& device = *[] {
     const char* arch = std::getenv("MANYMAT_EMULATOR_ARCH");
@@ -67,6 +77,8 @@ const cuda::DeviceInfo& emulated_device() {
 }
 
 extern "C" {
+
+int manymat_is_capturing = 0;
 
 Result cuInit(unsigned) {
   try {
@@ -136,20 +148,35 @@ Result cuCtxPopCurrent_v2(abi::Context* context) {
 }
 
 Result cuStreamIsCapturing(Stream, abi::CaptureStatus* status) {
-  *status = abi::CaptureStatus::none;
+  *status = manymat_is_capturing != 0 ? abi::CaptureStatus::active : abi::CaptureStatus::none;
   return require_context();
 }
 
 Result cuThreadExchangeStreamCaptureMode(abi::CaptureMode* mode) {
   return give(mode, std::exchange(capture_mode, *mode));
 }
-Result cuStreamSynchronize(Stream) { return require_context(); }
+Result cuStreamSynchronize(Stream) {
+  return manymat_is_capturing != 0 ? fail(Result::invalid_value, "a capture cannot wait") : require_context();
+}
 Result cuStreamCreate(Stream* stream, unsigned) { return give(stream, &side_stream); }
 Result cuStreamWaitEvent(Stream, abi::Event, unsigned) { return require_context(); }
 
 Result cuMemPoolCreate(abi::Pool* pool, const abi::PoolProperties*) { return give(pool, &only_pool); }
 Result cuMemPoolSetAttribute(abi::Pool, abi::PoolAttribute, void*) { return Result::success; }
-Result cuMemHostAlloc(void** memory, std::size_t bytes, unsigned) { return allocate_garbage(memory, bytes); }
+
+Result cuMemHostAlloc(void** memory, std::size_t bytes, unsigned) {
+  const Result result = allocate_garbage(memory, bytes);
+  const std::lock_guard lock(pinning);
+  if (result == Result::success) pinned_bytes[*memory] = bytes;
+  return result;
+}
+
+Result cuMemFreeHost(void* memory) {
+  const std::lock_guard lock(pinning);
+  if (pinned_bytes.erase(memory) == 0) return fail(Result::invalid_value, "that memory is not pinned");
+  std::free(memory);
+  return require_context();
+}
 
 Result cuMemAlloc_v2(abi::DevicePointer* address, std::size_t bytes) {
   void* memory = nullptr;

@@ -26,11 +26,18 @@ MANYMAT_FOR_EACH_TYPE(MANYMAT_CUBLAS_ROUTINES, MANYMAT_DECLARE)
 #undef MANYMAT_DECLARE
 #define MANYMAT_DECLARE(member, symbol, parameters) abi::SolverResult symbol parameters;
 MANYMAT_CUSOLVER_FUNCTIONS(MANYMAT_DECLARE)
+MANYMAT_CUSOLVER_RECENT(MANYMAT_DECLARE)
 MANYMAT_FOR_EACH_TYPE(MANYMAT_CUSOLVER_ROUTINES, MANYMAT_DECLARE)
 #undef MANYMAT_DECLARE
 int cublasGetProperty(abi::Property, int* value);
 int cusolverGetProperty(abi::Property, int* value);
 const char* nvrtcGetErrorString(abi::CompilerResult);
+
+// For tests to set and read.
+extern int manymat_is_capturing;    // streams then say so and cannot be waited for, and no library starts
+extern int manymat_solver_version;  // 11071 for 11.7.1
+extern int manymat_solver_faults;   // so many of the next spectral calls do not converge
+extern int manymat_solver_calls;    // counts those calls
 }
 #pragma GCC visibility pop
 
@@ -39,6 +46,8 @@ abi::Result fail(abi::Result result, const std::string& reason);
 
 // Fails unless this thread has a current context.
 abi::Result require_context();
+
+bool is_pinned(const void* memory, std::size_t bytes);
 
 const cuda::DeviceInfo& emulated_device();
 

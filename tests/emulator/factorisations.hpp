@@ -26,6 +26,13 @@ struct ColumnMajor {
   S& operator()(int row, int column) const { return data[row + kernel::Long{column} * pitch]; }
 };
 
+// Of a square matrix, in place.
+template <class S>
+void adjoin(ColumnMajor<S> a) {
+  for (int c = 0; c < a.columns; ++c)
+    for (int r = 0; r <= c; ++r) a(r, c) = conjugate(std::exchange(a(c, r), conjugate(a(r, c))));
+}
+
 // Gives `info`. A NaN passes for positive.
 template <class S>
 int factorise_positive(ColumnMajor<S> a) {

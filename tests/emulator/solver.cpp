@@ -66,6 +66,17 @@ struct Routines {
     return run(a, work, length, info, [&] { generate_q(a, k, static_cast<const S*>(tau)); });
   }
 
+  // X view(A) = B is view(A)ᴴ Xᴴ = Bᴴ.
+  static BlasResult trsm(abi::Side side, Half half, abi::BlasView view, abi::Diagonal diagonal,
+                         const void* alpha, Matrix a, Matrix b) {
+    if (side == abi::Side::left) return trsm(half, view, diagonal, alpha, a, b);
+    if (b.rows != b.columns || view != abi::BlasView::adjoint) return BlasResult::invalid_value;
+    adjoin(b);
+    const BlasResult result = trsm(half, abi::BlasView::plain, diagonal, alpha, a, b);
+    adjoin(b);
+    return result;
+  }
+
   static BlasResult trsm(Half half, abi::BlasView view, abi::Diagonal diagonal, const void* alpha, Matrix a,
                          Matrix b) {
     if (!a.is_valid() || !b.is_valid()) return BlasResult::invalid_value;
@@ -83,15 +94,25 @@ using OfZ = Routines<kernel::Complex<double>>;
 
 }  // namespace
 
+int manymat_solver_version = 12004;
+
 int cusolverGetProperty(abi::Property property, int* value) {
-  *value = property == abi::Property::major ? 12 : 0;
+  const int parts[] = {manymat_solver_version / 1000, manymat_solver_version / 10 % 100,
+                       manymat_solver_version % 10};
+  *value = parts[int(property)];
   return 0;
 }
 
 SolverResult cusolverDnCreate(abi::SolverHandle* handle) {
   static char only_handle;
   *handle = &only_handle;
-  return accepted_if(true);
+  return accepted_if(manymat_is_capturing == 0);
+}
+
+SolverResult cusolverDnCreateParams(abi::SolverSettings* settings) {
+  static char only_settings;
+  *settings = &only_settings;
+  return SolverResult::success;
 }
 
 SolverResult cusolverDnSetStream(abi::SolverHandle handle, Stream) { return accepted_if(handle != nullptr); }
@@ -138,17 +159,18 @@ SolverResult cusolverDnSetStream(abi::SolverHandle handle, Stream) { return acce
     if (step != 1) return BlasResult::invalid_value;                                                         \
     return Of##letter::trsm(half, view, diagonal, nullptr, {a, n, n, pitch}, {x, n, 1, n});                  \
   }                                                                                                          \
-  BlasResult cublas##letter##trsm_v2(abi::BlasHandle, abi::Side, Half half, abi::BlasView view,              \
+  BlasResult cublas##letter##trsm_v2(abi::BlasHandle, abi::Side side, Half half, abi::BlasView view,         \
                                      abi::Diagonal diagonal, int m, int n, const T* alpha, const T* a,       \
                                      int a_pitch, T* b, int b_pitch) {                                       \
-    return Of##letter::trsm(half, view, diagonal, alpha, {a, m, m, a_pitch}, {b, m, n, b_pitch});            \
+    return Of##letter::trsm(side, half, view, diagonal, alpha, {a, m, m, a_pitch}, {b, m, n, b_pitch});      \
   }                                                                                                          \
   BlasResult cublas##letter##trsmBatched(                                                                    \
-      abi::BlasHandle, abi::Side, Half half, abi::BlasView view, abi::Diagonal diagonal, int m, int n,       \
+      abi::BlasHandle, abi::Side side, Half half, abi::BlasView view, abi::Diagonal diagonal, int m, int n,  \
       const T* alpha, const T* const* a, int a_pitch, T* const* b, int b_pitch, int count) {                 \
     auto result = accepted_if<BlasResult>(count <= 65535);                                                   \
     for (int i = 0; i < count && result == BlasResult::success; ++i)                                         \
-      result = Of##letter::trsm(half, view, diagonal, alpha, {a[i], m, m, a_pitch}, {b[i], m, n, b_pitch});  \
+      result =                                                                                               \
+          Of##letter::trsm(side, half, view, diagonal, alpha, {a[i], m, m, a_pitch}, {b[i], m, n, b_pitch}); \
     return result;                                                                                           \
   }
 MANYMAT_FOR_EACH_TYPE(MANYMAT_DEFINE, )

@@ -15,11 +15,12 @@ using kernel::vendor::Result;
 using kernel::vendor::Round;
 using kernel::vendor::Sides;
 
-// Solves view(T) X = B in place, where T is that half of the factors.
+// Solves view(T) X = B in place, or for a square B X view(T) = B, where T is that half of the factors.
 struct Substitution {
   abi::Half half;
   abi::BlasView view = abi::BlasView::plain;
   abi::Diagonal diagonal = abi::Diagonal::stored;
+  abi::Side side = abi::Side::left;
 };
 
 struct Procedure {

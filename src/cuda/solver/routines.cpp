@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <future>
 
 namespace manymat::cuda::solver {
 namespace {
@@ -58,7 +59,8 @@ int scratch_length(int device, Type type, Factorisation factorisation, Dims dims
 }
 
 Routines::Routines(int device, Stream stream, Type type, Scratch scratch)
-    : blas_(*cublas(device)),
+    : device_(device),
+      blas_(*cublas(device)),
       solver_(*cusolver(device)),
       lock_(solver_.in_use, blas_.in_use),
       relaxed_(driver()),
@@ -75,20 +77,47 @@ Routines::Routines(int device, Stream stream, Type type, Scratch scratch)
   }
 }
 
-void Routines::in_lanes(int count, const Task& task) {
+void Routines::side_by_side(int used, const std::function<void()>& queue_work) {
   const std::vector<Lane>& lanes = solver_.lanes;
-  const int used = std::min(count, scratch_.lanes);
   for (int number = 1; number < used; ++number) follow(lanes[number], lanes[0]);
   // The lanes are joined even after a failure, or the workspace would be freed under them.
   std::exception_ptr failure;
   try {
-    for (int matrix = 0; matrix < count; ++matrix)
-      task(matrix, lanes[matrix % used], scratch_.by_lane.of(matrix % used));
-  } catch (const std::runtime_error&) {
+    queue_work();
+  } catch (const std::exception&) {
     failure = std::current_exception();
   }
   for (int number = 1; number < used; ++number) follow(lanes[0], lanes[number]);
   if (failure) std::rethrow_exception(failure);
+}
+
+void Routines::in_lanes(int count, const Task& task) {
+  const int used = std::min(count, scratch_.lanes);
+  side_by_side(used, [&] {
+    for (int matrix = 0; matrix < count; ++matrix)
+      task(matrix, solver_.lanes[matrix % used], scratch_.by_lane.of(matrix % used));
+  });
+}
+
+void Routines::in_threads(int count, const Task& task) {
+  const int used = std::min(count, scratch_.lanes);
+  const auto run_lane = [&](int number) {
+    const DeviceScope scope(device_);
+    const RelaxedCapture relaxed(driver());
+    for (int matrix = number; matrix < count; matrix += used)
+      task(matrix, solver_.lanes[number], scratch_.by_lane.of(number));
+  };
+  side_by_side(used, [&] {
+    std::vector<std::future<void>> others;
+    for (int number = 1; number < used; ++number)
+      others.push_back(std::async(std::launch::async, run_lane, number));
+    run_lane(0);
+    for (std::future<void>& other : others) other.get();
+  });
+}
+
+void Routines::pin(std::size_t bytes) {
+  for (int number = 0; number < scratch_.lanes; ++number) solver_.lanes[number].pin(bytes);
 }
 
 void Routines::factorise(const Round& round) {
@@ -129,39 +158,42 @@ void Routines::substitute(const Round& round, const Procedure& procedure) {
   const int n = round.work.dims.n, k = round.side_columns, pitch = round.pitch;
   const auto in_turn = [&](const auto& solve) {
     for (const auto& step : procedure.substitutions)
-      if (step) check(solve(step->half, step->view, step->diagonal), "substitute");
+      if (step) check(solve(step->side, step->half, step->view, step->diagonal), "substitute");
   };
   if (substitutes_together(round))
-    return in_turn([&](auto... triangle) {
-      return routines.trsm_batched(solver_.lanes[0].blas, abi::Side::left, triangle..., n, k, one(type_),
+    return in_turn([&](abi::Side side, auto... triangle) {
+      return routines.trsm_batched(solver_.lanes[0].blas, side, triangle..., n, k, one(type_),
                                    round.factor_pointers.of<void*>(0), pitch,
                                    round.side_pointers.of<void*>(0), pitch, round.count);
     });
   in_lanes(round.count, [&](int matrix, const Lane& lane, void* /*scratch*/) {
     void *const a = round.factors.of(matrix), *const b = round.sides.of(matrix);
-    in_turn([&](auto... triangle) {
+    in_turn([&](abi::Side side, auto... triangle) {
       return k == 1 ? routines.trsv(lane.blas, triangle..., n, a, pitch, b, 1)
-                    : routines.trsm(lane.blas, abi::Side::left, triangle..., n, k, one(type_), a, pitch, b,
-                                    pitch);
+                    : routines.trsm(lane.blas, side, triangle..., n, k, one(type_), a, pitch, b, pitch);
     });
   });
 }
 
-void Routines::multiply_by_adjoint(const Round& round) {
-  const int n = round.work.dims.n, pitch = round.pitch, bytes = size_of(type_);
+void Routines::multiply(int count, Dims dims, Matrices a, Matrices b, Matrices products) {
   const abi::DataType type = data_type(type_);
-  const Long stride = round.sides.stride / bytes;
+  const auto stride = [&](const Matrices& x) { return x.arrays.stride / size_of(type_); };
+  check(blas_.multiply(solver_.lanes[0].blas, a.view, b.view, dims.m, dims.n, dims.k, one(type_),
+                       a.arrays.data, type, a.pitch, stride(a), b.arrays.data, type, b.pitch, stride(b), zero,
+                       products.arrays.data, type, products.pitch, stride(products), count,
+                       arithmetic_for(type_), abi::Algorithm::any),
+        "multiply");
+}
+
+void Routines::multiply_by_adjoint(const Round& round) {
+  const int n = round.work.dims.n, pitch = round.pitch;
   // In four panels, which leave out half of the terms: the zeros of V, and the upper triangle.
   const int panel = kernel::round_up(kernel::ceil_div(n, 4), 256);
   for (int first = 0; first < n; first += panel) {
-    const Long corner = (Long{first} * pitch + first) * bytes;
-    const char* const v = round.sides.data + corner;
-    check(blas_.multiply(solver_.lanes[0].blas, BlasView::plain, BlasView::adjoint, n - first,
-                         std::min(panel, n - first), n - first, one(type_), v, type, pitch, stride, v, type,
-                         pitch, stride, zero, round.products.data + corner, type, pitch,
-                         round.products.stride / bytes, round.count, arithmetic_for(type_),
-                         abi::Algorithm::any),
-          "multiply");
+    const Long corner = (Long{first} * pitch + first) * size_of(type_);
+    const kernel::vendor::Arrays v{round.sides.data + corner, round.sides.stride};
+    multiply(round.count, {n - first, std::min(panel, n - first), n - first}, {v, pitch},
+             {v, pitch, BlasView::adjoint}, {{round.products.data + corner, round.products.stride}, pitch});
   }
 }
 

@@ -22,6 +22,14 @@ class Routines {
     int length = 0, lanes = 1;
   };
 
+  struct Matrices {
+    kernel::vendor::Arrays arrays;
+    int pitch;
+    abi::BlasView view = abi::BlasView::plain;
+  };
+
+  using Task = std::function<void(int matrix, const Lane& lane, void* scratch)>;
+
   Routines(int device, Stream stream, Type type, Scratch scratch);
 
   void factorise(const Round& round);
@@ -29,12 +37,19 @@ class Routines {
   void substitute(const Round& round, const Procedure& procedure);
   // The lower triangle of V Vᴴ, for the upper triangular V in the sides.
   void multiply_by_adjoint(const Round& round);
+  // Each product is m x n, and has k terms.
+  void multiply(int count, Dims dims, Matrices a, Matrices b, Matrices products);
+
+  // Gives each lane that much pinned memory.
+  void pin(std::size_t bytes);
+  // For routines that wait, and so overlap only if each lane has a thread.
+  void in_threads(int count, const Task& task);
 
  private:
-  using Task = std::function<void(int matrix, const Lane& lane, void* scratch)>;
-
   void in_lanes(int count, const Task& task);
+  void side_by_side(int used, const std::function<void()>& queue_work);
 
+  int device_;
   Cublas& blas_;
   Cusolver& solver_;
   std::scoped_lock<std::mutex, std::mutex> lock_;

@@ -16,8 +16,13 @@ constexpr Long most_bytes = Long{1} << 30;
 constexpr Long most_matrices = 1 << 15;  // some batched kernels count them in 16 bits
 constexpr Long alignment = Workspace::alignment;
 
-// Every matrix is aligned alike, since a routine's bits may depend on that.
-Long aligned(Long bytes) { return (bytes + alignment - 1) / alignment * alignment; }
+Long padding_of(ArrayList arrays) { return Long(arrays.size() + 1) * alignment; }
+
+Long bytes_of_one(ArrayList arrays) {
+  Long bytes = 0;
+  for (const Arrays* each : arrays) bytes += each->stride;
+  return bytes;
+}
 
 void split_batch(Round& round) {
   const kernel::Work& work = round.work;
@@ -49,6 +54,25 @@ auto size_arrays(Round& round, int bytes) {
 
 }  // namespace
 
+Long aligned(Long bytes) { return (bytes + alignment - 1) / alignment * alignment; }
+
+Long room_for(ArrayList arrays, Long other_bytes) {
+  const Long left = most_bytes - padding_of(arrays) - other_bytes;
+  return std::clamp<Long>(left / std::max<Long>(bytes_of_one(arrays), 1), 1, most_matrices);
+}
+
+int even_round(Long count, Long room) {
+  const Long rounds = (count + room - 1) / room;
+  return int((count + rounds - 1) / rounds);
+}
+
+char* take_arrays(manymat::Backend& backend, ArrayList arrays, int count, Long other_bytes) {
+  char* next = backend.take_workspace(padding_of(arrays) + count * bytes_of_one(arrays) + other_bytes);
+  next += -reinterpret_cast<std::uintptr_t>(next) % alignment;
+  for (Arrays* each : arrays) each->data = std::exchange(next, next + aligned(count * each->stride));
+  return next;
+}
+
 Schedule schedule(const Job& job, manymat::Backend& backend, int device) {
   Schedule made{.round{.work = job.work}};
   Round& round = made.round;
@@ -68,24 +92,13 @@ Schedule schedule(const Job& job, manymat::Backend& backend, int device) {
   }
 
   const auto arrays = size_arrays(round, bytes);
-  Long of_one_matrix = 0;
-  for (const Arrays* each : arrays) of_one_matrix += each->stride;
-  const Long padding = Long(arrays.size() + 1) * alignment, count = round.matrices.count();
-  const Long room =
-      std::clamp<Long>((most_bytes - padding) / std::max<Long>(of_one_matrix, 1), 1, most_matrices);
-  const Long rounds = (count + room - 1) / room;
-  round.count = int((count + rounds - 1) / rounds);
+  round.count = even_round(round.matrices.count(), room_for(arrays, 0));
 
   Routines::Scratch& scratch = made.scratch;
   scratch.lanes = std::min(round.count, most_lanes);
   scratch.length = scratch_length(device, job.type, recipe.factorisation, round.work.dims, round.pitch);
   scratch.by_lane.stride = aligned(Long{scratch.length} * bytes);
-
-  const Long scratch_bytes = scratch.lanes * scratch.by_lane.stride;
-  char* next = backend.take_workspace(padding + round.count * of_one_matrix + scratch_bytes);
-  next += -reinterpret_cast<std::uintptr_t>(next) % alignment;
-  for (Arrays* each : arrays) each->data = std::exchange(next, next + aligned(round.count * each->stride));
-  scratch.by_lane.data = next;
+  scratch.by_lane.data = take_arrays(backend, arrays, round.count, scratch.lanes * scratch.by_lane.stride);
   return made;
 }
 

@@ -1,11 +1,10 @@
 #include "cuda/solver/solver.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <memory>
 
+#include "cuda/solver/kernels.hpp"
 #include "cuda/solver/schedule.hpp"
-#include "cuda/source.hpp"
+#include "cuda/solver/spectral.hpp"
 #include "support/files.hpp"
 
 namespace manymat::cuda::solver {
@@ -21,22 +20,12 @@ bool may_use_tf32() {
   return !setting.empty() && setting != "0";
 }
 
-const Kernel& kernel_for(Type type, int device) {
-  // Takes no lock, because compiling may need Python's. Of threads that race, the first one's kernel stays.
-  static std::atomic<const Kernel*> kernels[max_devices][4];
-  std::atomic<const Kernel*>& known = kernels[device][int(type)];
-  const Kernel* first = known.load(std::memory_order_acquire);
-  if (first != nullptr) return *first;
-  auto mine = std::make_unique<Kernel>(kernel_source(type), device);
-  return known.compare_exchange_strong(first, mine.get()) ? *mine.release() : *first;
-}
-
 class Runner {
  public:
   Runner(const Schedule& schedule, Type type, int device, Stream stream)
       : schedule_(schedule),
         round_(schedule.round),
-        kernel_(kernel_for(type, device)),
+        kernel_(kernel_for(Family::direct, type, device)),
         stream_(stream),
         routines_(device, stream, type, schedule.scratch) {}
 
@@ -92,7 +81,6 @@ class Runner {
   }
 
   void launch(Tasks tasks) {
-    constexpr int shared_bytes = block_threads * 32;  // the most is a partial determinant for each thread
     round_.tasks = tasks;
     kernel_.launch(round_.count * tasks.total(), block_threads, shared_bytes, stream_, &round_);
   }
@@ -111,24 +99,32 @@ bool can_run(const Job& job, int device) {
   constexpr Long most_entries = 2'000'000'000;
   const auto [m, n, k] = job.work.dims;
   const auto is_empty = [](const Operand& x) { return x.data != nullptr && (x.rows == 0 || x.columns == 0); };
-  return job.work.sizes.data == nullptr && std::ranges::none_of(job.work.inputs, is_empty) &&
-         (m + Long{16}) * (Long{n} + k) <= most_entries && (is_double(job.type) || !may_use_tf32()) &&
-         cublas(device) != nullptr && cusolver(device) != nullptr;
+  if (job.work.sizes.data != nullptr || std::ranges::any_of(job.work.inputs, is_empty) ||
+      (!is_double(job.type) && may_use_tf32()) || cublas(device) == nullptr)
+    return false;
+  const Cusolver* const api = cusolver(device);
+  if (api == nullptr) return false;
+  return spectrum_of(job) ? can_decompose(job, *api) : (m + Long{16}) * (Long{n} + k) <= most_entries;
 }
 
 void run(const Job& job, manymat::Backend& backend, int device, Stream stream) {
+  if (spectrum_of(job)) return run_spectral(job, backend, device, stream);
   const Schedule made = schedule(job, backend, device);
   Runner(made, job.type, device, stream).run();
 }
 
-KernelSource kernel_source(Type type) {
-  const std::string name = std::string("manymat_around_vendor_") + name_of(type);
+std::string plan(const Job& job, manymat::Backend& backend, int device) {
+  if (spectrum_of(job)) {
+    schedule_spectral(job, backend, device);
+    return "cuSOLVER, which may wait for the GPU";
+  }
+  const Recipe recipe = schedule(job, backend, device).procedure.recipe;
+  if (recipe.factorisation == Factorisation::none) return "cuBLAS";
+  return recipe.sides == Sides::none ? "cuSOLVER" : "cuSOLVER and cuBLAS";
+}
 
-  return {name,
-          "#include \"manymat/vendor/kernel.hpp\"\nusing namespace manymat::kernel;\n"
-          "extern \"C\" __global__ __launch_bounds__(vendor::block_threads, 2) void " +
-              name + "(const __grid_constant__ vendor::Round round) {\n  vendor::run_tasks<" +
-              scalar_name(type) + ">(round);\n}\n"};
+KernelSource kernel_source(const Job& job) {
+  return kernel_source(spectrum_of(job) ? Family::spectral : Family::direct, job.type);
 }
 
 }  // namespace manymat::cuda::solver

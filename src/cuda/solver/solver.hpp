@@ -1,4 +1,4 @@
-// The direct programs by cuSOLVER and cuBLAS, on copies that a kernel of ours makes and turns into results.
+// Programs by cuSOLVER and cuBLAS, on copies that a kernel of ours makes and turns into results.
 #pragma once
 
 #include "cuda/jit.hpp"
@@ -11,7 +11,9 @@ bool can_run(const Job& job, int device);
 
 void run(const Job& job, manymat::Backend& backend, int device, Stream stream);
 
-// Of the one kernel that serves every program and size in that type.
-KernelSource kernel_source(Type type);
+// Takes the workspace that run() would, and names the libraries.
+std::string plan(const Job& job, manymat::Backend& backend, int device);
+
+KernelSource kernel_source(const Job& job);
 
 }  // namespace manymat::cuda::solver
