@@ -11,7 +11,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS interface.hpp pre
 
 set(library_sources ${CMAKE_CURRENT_SOURCE_DIR}/../../src)
 add_library(manymat_emulator SHARED
-  blas.cpp block.cpp compiler.cpp driver.cpp fiber.cpp image.cpp launch.cpp profiler.cpp solver.cpp
+  blas.cpp block.cpp compiler.cpp driver.cpp fiber.cpp image.cpp launch.cpp profiler.cpp solver.cpp spectral.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp ${library_sources}/cuda/typical.cpp)
 target_include_directories(manymat_emulator PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${library_sources} ${library_sources}/../include)
 target_compile_features(manymat_emulator PRIVATE cxx_std_20)
