@@ -10,7 +10,8 @@
 namespace manymat::kernel::program {
 
 struct Eig {
-  static constexpr Traits traits{.name = "eig", .tile = none, .passes = 3, .bulges = true, .usual_k = 0};
+  static constexpr Traits traits{
+      .name = "eig", .tile = none, .passes = 3, .bulges = true, .has_vendor_routine = true, .usual_k = 0};
 
   enum : unsigned char { matrix, eigenvectors, original, eigenvalues, sums, scratch };
   enum : unsigned char { spare, other_spare, exponents, row_moves, column_moves, scratch_rows };

@@ -9,8 +9,12 @@
 namespace manymat::kernel::program {
 
 struct EighGeneral {
-  static constexpr Traits traits{
-      .name = "eigh_general", .tile = none, .passes = 3, .rotations = 1, .usual_k = 0};
+  static constexpr Traits traits{.name = "eigh_general",
+                                 .tile = none,
+                                 .passes = 3,
+                                 .rotations = 1,
+                                 .has_vendor_routine = true,
+                                 .usual_k = 0};
 
   enum : unsigned char { metric = 4, board };
 

@@ -9,8 +9,13 @@
 namespace manymat::kernel::program {
 
 struct Svd {
-  static constexpr Traits traits{
-      .name = "svd", .tile = none, .passes = 2, .rotations = 2, .exact_k = true, .usual_k = 0};
+  static constexpr Traits traits{.name = "svd",
+                                 .tile = none,
+                                 .passes = 2,
+                                 .rotations = 2,
+                                 .has_vendor_routine = true,
+                                 .exact_k = true,
+                                 .usual_k = 0};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {
     return {{{dims.m, larger(dims.n, dims.k), Element::scalar, 0, 0},

@@ -9,7 +9,8 @@
 namespace manymat::kernel::program {
 
 struct Svdvals {
-  static constexpr Traits traits{.name = "svdvals", .tile = none, .passes = 2, .rotations = 2, .usual_k = 0};
+  static constexpr Traits traits{
+      .name = "svdvals", .tile = none, .passes = 2, .rotations = 2, .has_vendor_routine = true, .usual_k = 0};
 
   enum : unsigned char { matrix, values, scratch, rotations, condition, rank, rtol };
 
