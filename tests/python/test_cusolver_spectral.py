@@ -61,7 +61,7 @@ def test_one_large_matrix_prints_nothing_and_repeats_its_bits(backend, op, n, ca
     assert capfd.readouterr() == ("", "")
 
 
-@sweep("n", emulator=[(42,)], gpu=[(294,)])
+@sweep("n", emulator=[(42,)], gpu=[(189,)])
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 @operations_named("eigh", "svd")
 def test_clustered_glued_and_low_rank_spectra(backend, op, n, dtype):

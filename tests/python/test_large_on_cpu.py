@@ -31,9 +31,9 @@ def test_a_large_matrix_takes_the_route_and_a_small_one_does_not(op):
 @pytest.mark.parametrize("name", ["eigh", "svd", "eig"])
 def test_only_a_long_batch_of_large_matrices_stays_in_lanes(name):
     op = OPERATIONS[name]
-    pool = op.mixed("float32", N, limit=7)
+    pool = op.mixed("float32", 70, limit=7)
     operands = take(pool, np.arange(128) % len(pool[0]))
-    assert "LAPACK" in op.explain(*take(operands, slice(16))).kernel
+    assert "LAPACK" in op.explain(*take(operands, slice(2))).kernel
     assert "LAPACK" not in op.explain(*operands).kernel
     op.verify(pool, take(op(*operands), slice(len(pool[0]))))
 

@@ -24,12 +24,12 @@ int length_from(U answer) {
   return int(std::min<double>(kernel::real_part(answer) * (1 + 0x1p-22) + 1, INT_MAX));
 }
 
-// Calls routine(work, length) to ask for the length, and again to run.
+// Calls routine(work, length) to ask for the length, and again to run with that many entries and `more`.
 template <class T, class F>
-void with_workspace(Entry<T>& entry, const F& routine) {
+void with_workspace(Entry<T>& entry, const F& routine, int more = 0) {
   T answer(0);
   routine(&answer, -1);
-  const Matrix<T> work = entry.take(1, length_from(answer));
+  const Matrix<T> work = entry.take(1, std::min(length_from(answer), INT_MAX - more) + more);
   routine(work.data, work.columns);
 }
 

@@ -40,6 +40,28 @@ class Eigensystem {
     return failure == 0;
   }
 
+  // As has_small_residual(), but with the product by BLAS.
+  bool fits(Matrix<T> a) const {
+    const int n = a.rows;
+    const Matrix<T> product = entry_.take(n, n);
+    call<T>(Routine::gemm, 'N', 'N', n, n, n, T(1), a.data, int(a.pitch), vectors.data, int(vectors.pitch),
+            T(0), product.data, int(product.pitch));
+    Real norm = 0, worst = 0;
+    for (int j = 0; j < n; ++j) {
+      const kernel::Packing<T> column(values.data, n, j);
+      const auto value = column.of_first(values[j]);
+      Real error = 0, size = 0;
+      for (int r = 0; r < n; ++r) {
+        error += kernel::sum_of_parts(product(j, r) -
+                                      column.own_part(column.entry(by_columns(vectors), r) * value));
+        size += kernel::largest_part(a(j, r));
+      }
+      worst = std::max(worst, kernel::size_or_infinity(error));
+      norm = std::max(norm, size);
+    }
+    return worst <= norm * (5 * kernel::Format<Real>::epsilon) * Real(n);
+  }
+
  private:
   Entry<T>& entry_;
 };
@@ -55,13 +77,9 @@ struct Eig {
     const Real factor = scale_if_extreme(a, Part::full, kernel::Format<Real>::bias / 4);
     Eigensystem<T> found(entry, n, k);
     const auto packed = by_columns(found.vectors);
-    const Matrix<Real> spare = entry.template take<Real>(2, n);
+    const Matrix<Real> spare = entry.template take<Real>(1, n);
     if (!found.compute(a, 'B')) return Outcome::declined;
-    if (k != 0 && found.is_scaled &&
-        !kernel::has_small_residual(Alone(), by_columns(a), packed, n, found.values.data,
-                                    kernel::PowerOfTwo<Real>(0), &spare(0, 0), &spare(1, 0)) &&
-        !found.compute(a, 'P'))
-      return Outcome::declined;
+    if (k != 0 && found.is_scaled && !found.fits(a) && !found.compute(a, 'P')) return Outcome::declined;
 
     const auto vectors = entry.template take<kernel::Complex<Real>>(k, k);
     kernel::present(Alone(), found.values.data, kernel::PowerOfTwo<Real>(-std::ilogb(factor)), packed,

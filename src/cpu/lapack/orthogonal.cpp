@@ -88,11 +88,14 @@ struct Eigh {
         call<T>(Routine::sygvd, 1, job, 'L', n, a.data, int(a.pitch), b.data, int(b.pitch), values.data,
                 workspaces..., integers.data, integers.columns, &failure);
     };
+    // The length that these ask for leaves the reflections no room to work in blocks.
+    const int for_blocks = 64 * (n + 65);
     if constexpr (kernel::is_complex<T>) {
       const Matrix<Real> reals = entry.template take<Real>(1, 1 + 5 * n + (with_vectors ? 2 * n * n : 0));
-      with_workspace(entry, [&](T* work, int length) { run_with(work, length, reals.data, reals.columns); });
+      with_workspace(
+          entry, [&](T* work, int length) { run_with(work, length, reals.data, reals.columns); }, for_blocks);
     } else {
-      with_workspace(entry, run_with);
+      with_workspace(entry, run_with, for_blocks);
     }
     return failure;
   }
@@ -100,8 +103,8 @@ struct Eigh {
 
 constexpr Adapter adapters[] = {
     {"qr", {144, 112, 144, 80}, each_entry<Qr>},
-    {"eigh", {192, 192, 192, 192}, each_entry<Eigh>},
-    {"eigh_general", {192, 192, 192, 192}, each_entry<Eigh>},
+    {"eigh", {192, 176, 192, 160}, each_entry<Eigh>, 0.4},
+    {"eigh_general", {192, 176, 192, 144}, each_entry<Eigh>, 0.4},
 };
 
 }  // namespace

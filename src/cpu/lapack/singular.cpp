@@ -188,17 +188,19 @@ struct LeastSquares {
       call<T>(Routine::gemm, way, 'N', n, k, n, T(1), left.data, int(left.pitch), right.data,
               int(right.pitch), T(0), product.data, int(product.pitch));
     };
-    multiply(IsWide ? 'N' : 'C', IsWide ? found.vh : found.u, x, between);
+    const bool is_identity = entry.job.variant != 0;
+    if (!is_identity) multiply(IsWide ? 'N' : 'C', IsWide ? found.vh : found.u, x, between);
+    for (int i = 0; i < n; ++i) found.values[i] = kept.inverse(found.values[i]);
     for (int j = 0; j < k; ++j)
-      for (int i = 0; i < n; ++i) between(j, i) = between(j, i) * kept.inverse(found.values[i]);
+      for (int i = 0; i < n; ++i) between(j, i) = (is_identity ? found.vh : between)(j, i) * found.values[i];
     multiply(IsWide ? 'N' : 'C', IsWide ? found.u : found.vh, between, x);
     return kept.count;
   }
 };
 
 constexpr Adapter adapters[] = {
-    {"svd", {192, 192, 192, 192}, each_entry<Svd>},
-    {"svdvals", {192, 192, 192, 192}, each_entry<Svdvals>},
+    {"svd", {192, 160, 192, 128}, each_entry<Svd>, 0.4},
+    {"svdvals", {192, 192, 192, 192}, each_entry<Svdvals>, 0.4},
     {"lstsq", {192, 144, 160, 96}, each_entry<LeastSquares<false>>, 1, true},
     {"least_norm", {80, 72, 80, 56}, each_entry<LeastSquares<true>>, 1, true},
 };
