@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "job/reshape.hpp"
+#include "manymat/gpu/spectral_room.hpp"
 #include "tuning/panels.hpp"
 
 namespace manymat::cuda {
@@ -94,6 +95,21 @@ Long spare_elements(const Job& job, Long span) {
   return job.program->traits.inverts ? 2 * span * span : dims.k;
 }
 
+// Least squares decomposes only the triangle that QR leaves.
+kernel::SpectralRoom spectral_room(const Job& job, const tuning::Choice& choice) {
+  const Dims dims = job.work.dims;
+  return {job.program->traits.sums_columns ? Dims{dims.n, dims.n, 0} : dims,
+          {choice.panel, choice.span},
+          size_of(job.type)};
+}
+
+// Divide and conquer builds real vectors in two matrices.
+Long spectral_elements(const Job& job, const tuning::Choice& choice) {
+  const bool needs_real =
+      !job.program->traits.bulges && (job.work.dims.k > 0 || job.program->traits.sums_columns);
+  return spectral_room(job, choice).all_matrices(needs_real ? 2 : 0, is_complex(job.type));
+}
+
 }  // namespace
 
 void choose_transfers(const Job& job, const kernel::Config& config, kernel::Launch& launch) {
@@ -127,24 +143,30 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
   if (by_panels) {
     shared += kernel::StageLayout{element}.bytes(tuning::plan_panels(problem, choice, device));
     // Products live on the cache, which has what shared memory leaves.
-    most_shared = std::max(work.dims.m, work.dims.n) * Long{2} * element;
+    most_shared = std::max(work.dims.m, work.dims.n) * Long{job.program->traits.bulges ? 5 : 2} * element;
   }
   const auto fits = [&](Long bytes) { return bytes <= most_shared && shared + bytes + vector_bytes <= room; };
-  // Sizes up to 64 promise to do without a workspace.
-  const bool is_small = std::max(work.dims.m, work.dims.n) <= 64;
-  const auto place = [&](Long bytes, int pitch = 0) {
-    const bool is_shared = fits(bytes) || (is_small && shared + bytes + vector_bytes <= room);
+  // Up to 64, the direct methods promise to do without a workspace.
+  const bool is_spectral = tuning::is_spectral(job.program->traits);
+  const bool is_small = std::max(work.dims.m, work.dims.n) <= 64 && !(by_panels && is_spectral);
+  const auto place = [&](Long bytes, int pitch = 0, bool is_busy = false) {
+    const bool is_shared = fits(bytes) || ((is_small || is_busy) && shared + bytes + vector_bytes <= room);
     const Long unit = is_shared ? vector_bytes : line_bytes;
     Long& used = is_shared ? shared : workspace;
     return kernel::Residence{is_shared ? Kind::shared : Kind::workspace,
                              std::exchange(used, used + (bytes + unit - 1) / unit * unit), pitch};
   };
-  const Long longest = job.program->traits.posts_columns || job.program->traits.reorders_rows
-                           ? std::max(work.dims.m, work.dims.n)
-                           : 0;
+  const Long longest =
+      job.program->traits.posts_columns || job.program->traits.reorders_rows || (by_panels && is_spectral)
+          ? std::max(work.dims.m, work.dims.n)
+          : 0;
   launch.board = place(longest * element);
   launch.tags = place(longest * Long{sizeof(int)});
-  launch.spare = place(by_panels ? spare_elements(job, choice.span) * element : 0);
+  const bool condenses = by_panels && job.program->traits.condenses;
+  launch.spare = place(std::max(by_panels ? spare_elements(job, choice.span) : 0,
+                                condenses ? spectral_elements(job, choice) : 0) *
+                       element);
+  if (condenses) launch.vectors = place(spectral_room(job, choice).all_vectors() * element, 0, is_spectral);
 
   // The small slots come last in a program, and should be the ones to get shared memory.
   const kernel::Slots slots = job.program->slots(work.dims, job.variant);

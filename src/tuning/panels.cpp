@@ -31,7 +31,7 @@ int rows_in_shared_memory(const Problem& problem, int width, const cuda::DeviceI
 // The widest panel that fits registers, or else shared memory.
 int usual_width(const Problem& problem, int warps, const cuda::DeviceInfo& device) {
   const int side = stage_of(problem).side(), m = problem.extents.m;
-  if (!holds_panels(problem)) return side;
+  if (!holds_panels(problem)) return is_spectral(problem.traits()) ? 16 : side;
   for (const int width : {side, side / 2})
     if (m <=
         std::min(rows_in_registers(problem, warps, width), rows_in_shared_memory(problem, width, device)))
@@ -48,9 +48,25 @@ int usual_warps(const Problem& problem) {
   // A solve's warps have a strip of columns each, and wide types need more of them to keep up with memory.
   const int solving = dims.k <= 4 || dims.n <= 128 ? 128 : std::max(dims.k, 128) * std::min(words, 2);
   const int factorising = dims.n * (dims.n > 256 && words > 1 ? 2 : 1) * (words > 2 ? 2 : 1) / 2;
-  const int lines = holds_panels(problem) ? dims.m : traits.posts_columns ? factorising : solving;
+  const int spectral = dims.m * (traits.bulges ? 1 : std::min(words, 2));
+  const int lines = is_spectral(traits)     ? spectral
+                    : holds_panels(problem) ? dims.m
+                    : traits.posts_columns  ? factorising
+                                            : solving;
   const bool is_short = problem.regime != Regime::full && problem.regime != Regime::mixed;
   return std::clamp(int(std::bit_ceil(unsigned(lines))) / warp_size * (is_short ? 2 : 1), 2, most_warps);
+}
+
+// Fitted on an H100: the cycles that a column waits, and that an entry takes in each of them.
+double cost_of_spectrum(const Problem& problem, const cuda::DeviceInfo& device) {
+  const kernel::Traits& traits = problem.traits();
+  const double m = problem.extents.m, n = problem.extents.n, words = size_of(problem.type) / 4.0;
+  const double slowdown = is_double(problem.type) ? std::max(1.0, device.float64_slowdown / 4.0) : 1;
+  const double vectors = problem.extents.k != 0 ? 1 : 0.6;
+  const double waiting = n * (traits.bulges ? 400 * n : 7000 * traits.passes) * std::sqrt(words);
+  const double busy = m * n * n * (traits.bulges ? 1.5 : 0.12 * traits.passes) * words * slowdown;
+  const double together = problem.regime == Regime::few ? 1 : most_warps / double(usual_warps(problem));
+  return vectors * (busy + waiting / together);
 }
 
 }  // namespace
@@ -110,7 +126,7 @@ bool wants_crew(const Problem& problem) {
   const double terms =
       double(dims.m) * dims.n * std::max(problem.traits().posts_columns ? dims.n : 0, dims.k);
   const bool is_narrow_solve = !problem.traits().posts_columns && dims.k <= 32;
-  if (is_narrow_solve || problem.regime == Regime::mixed) return false;
+  if (is_narrow_solve || is_spectral(problem.traits()) || problem.regime == Regime::mixed) return false;
   // The workspace may hold too few of the largest matrices to fill the card.
   return problem.regime == Regime::full ? double(dims.m) * dims.n * size_of(problem.type) >= 1 << 24
                                         : terms >= 3e7;
@@ -120,6 +136,7 @@ double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& device) {
   const kernel::Traits& traits = problem.traits();
   const double m = problem.extents.m, n = problem.extents.n, k = problem.extents.k;
   const double words = size_of(problem.type) / 4.0, steps = std::min(m, n);
+  if (is_spectral(traits)) return cost_of_spectrum(problem, device);
   // Fitted on an H100: multiply-adds in a cycle, and the cycles that a column waits at 256 rows.
   const double slowdown = is_double(problem.type) ? std::max(1.0, device.float64_slowdown / 2.0) : 1;
   const double rate = (is_complex(problem.type) ? 20 : 50) / (is_double(problem.type) ? 1.7 : 1) / slowdown;

@@ -12,6 +12,8 @@ namespace manymat::tuning {
 
 constexpr bool is_product(const kernel::Traits& traits) { return std::string_view(traits.name) == "gemm"; }
 
+constexpr bool is_spectral(const kernel::Traits& traits) { return traits.rotations > 0 || traits.bulges; }
+
 // Whether cuSOLVER's route is worth a thought, and so has regimes of its own.
 constexpr bool suits_solver(const kernel::Traits& traits, Dims dims) {
   return traits.has_vendor_routine && dims.n > 64 && !is_product(traits);

@@ -114,10 +114,9 @@ MANYMAT_INLINE void substitute_vectors(Team team, View t, int n, const Complex<R
   }
 }
 
-// X ← 2^exponents Z X, with unit columns. Destroys Z. Ends with a sync().
-template <class Team, class View, class Vectors, class Real, class S = typename View::Element>
-MANYMAT_INLINE void transform_vectors(Team team, View x, Vectors z, int n, const Complex<Real>* values,
-                                      const Real* exponents) {
+// Z ← 2^exponents Z X. Ends with a sync().
+template <class Team, class View, class Real, class S = typename View::Element>
+MANYMAT_INLINE void multiply_by_vectors(Team team, View z, View x, int n, const Real* exponents) {
   team.share(n, [&](int r) {
     const Real scale = power_of_two_like(Real(0), IndexOf<S>(exponents[r]));
     S overwritten(0);
@@ -129,6 +128,11 @@ MANYMAT_INLINE void transform_vectors(Team team, View x, Vectors z, int n, const
     }
   });
   team.sync();
+}
+
+// X = Z, with each vector scaled to length 1. Ends with a sync().
+template <class Team, class View, class Real, class S = typename View::Element>
+MANYMAT_INLINE void store_unit_vectors(Team team, View z, View x, int n, const Complex<Real>* values) {
   team.share(n, [&](int j) {
     const Packing<S> column(values, n, j);
     Real largest(0), squares(0);

@@ -78,43 +78,42 @@ struct LeastSquares {
         [&](int r) { return Divisor<S>(r < frame.dims.n ? t(r, r) : S(1)); });
     sides.store();
     frame.team.sync();
-    return settle_rank(frame, t, c, [&](const auto& proves) {
-      const auto squares = [&](auto a) {
-        return reduce(
-            frame.team, frame.dims.n, frame.dims.n, Bands<RealOf<S>>(frame.template slot<scratch>()).spare,
-            [&](int r, int j) { return squared_modulus(a(r, j)); }, Sum{});
-      };
-      return proves(squares(t) * squares(strided(frame.template slot<inverse>())));
-    });
-  }
-
-  // The rest of solve(), once its slot holds [T⁻¹ y]. try_bounds(proves) offers bounds on ‖T‖₂² ‖T⁻¹‖₂².
-  template <class Frame, class Triangle, class Sides, class Bounds, class S = typename Frame::Scalar>
-  static MANYMAT_INLINE auto settle_rank(Frame& frame, Triangle t, Sides c, const Bounds& try_bounds) {
-    using Real = RealOf<S>;
-    const auto team = frame.team;
     const int n = frame.dims.n, k = frame.dims.k;
     const auto x = strided(frame.template slot<inverse>());
     const auto y = x.from(0, frame.extents().n);
-    const Bands<Real> bands(frame.template slot<scratch>());
+    const Bands<RealOf<S>> bands(frame.template slot<scratch>());
+    const auto squares = [&](auto a) {
+      return reduce(
+          frame.team, n, n, bands.spare, [&](int r, int j) { return squared_modulus(a(r, j)); }, Sum{});
+    };
+    settle_rank(
+        frame, [&](const auto& proves) { return proves(squares(t) * squares(x)); },
+        [&](RealOf<S> tolerance, MaskOf<S> is_doubtful) {
+          // y = conj(W) Σ⁺ Uᴴ c
+          decompose(frame.team, t, n, n, n, x, bands, frame.template slot<rotations>(), frame.verdict);
+          const Rank<RealOf<S>> kept(bands.d, n, tolerance);
+          const auto between = strided(frame.template slot<solution>());
+          project(frame, t, n, n, bands.d, kept, c, between);
+          frame.team.share(n, k, [&](int r, int j) {
+            y(r, j) = select(is_doubtful, dot(x.transposed().from(0, r), between.from(0, j), n), y(r, j));
+          });
+          frame.team.sync();
+          return kept.count;
+        });
+    return y;
+  }
+
+  // Reports the rank. try_bounds(proves) offers bounds on ‖T‖₂² ‖T⁻¹‖₂². Where none will do,
+  // by_svd(tolerance, there) solves again and returns the rank.
+  template <class Frame, class Bounds, class BySvd, class S = typename Frame::Scalar>
+  static MANYMAT_INLINE void settle_rank(Frame& frame, const Bounds& try_bounds, const BySvd& by_svd) {
+    using Real = RealOf<S>;
     const Real tolerance = tolerance_of(frame.options, frame.template slot<rtol>().data, frame.verdict);
     const MaskOf<S> is_doubtful =
         !try_bounds([&](Real bound) { return proves_full_rank(bound, tolerance, frame.variant != 0); });
-    IndexOf<S> found(n);
-    if (team.anywhere(is_doubtful)) {
-      // y = conj(W) Σ⁺ Uᴴ c
-      decompose(team, t, n, n, n, x, bands, frame.template slot<rotations>(), frame.verdict);
-      const Rank<Real> kept(bands.d, n, tolerance);
-      const auto between = strided(frame.template slot<solution>());
-      project(frame, t, n, n, bands.d, kept, c, between);
-      team.share(n, k, [&](int r, int j) {
-        y(r, j) = select(is_doubtful, dot(x.transposed().from(0, r), between.from(0, j), n), y(r, j));
-      });
-      found = select(is_doubtful, kept.count, found);
-      team.sync();
-    }
-    if (team.rank == 0) frame.template slot<rank>()[0] = rank_unless_failed(found, frame.verdict);
-    return y;
+    IndexOf<S> found(frame.dims.n);
+    if (frame.team.anywhere(is_doubtful)) found = select(is_doubtful, by_svd(tolerance, is_doubtful), found);
+    if (frame.team.rank == 0) frame.template slot<rank>()[0] = rank_unless_failed(found, frame.verdict);
   }
 
   // The solution is entry(r, j) for a matrix that was scaled by 2^exponent.

@@ -7,13 +7,23 @@
 
 namespace manymat::kernel {
 
+// Real matrices take two shifts at once.
+template <class S>
+inline constexpr int bulge_order = is_complex<S> ? 2 : 3;
+
+// The first and last rows of the block that is being swept; both zero when there is none.
+template <class Index>
+struct ActiveBlock {
+  Index low, high;
+};
+
 // Without vectors, Z is left alone, and so are the parts of T that no eigenvalue depends on.
 template <class Team, class View, class S = typename View::Element>
 class Schur {
   using Real = RealOf<S>;
   using Index = IndexOf<S>;
   using Mask = MaskOf<S>;
-  static constexpr int order = is_complex<S> ? 2 : 3;  // of a bulge: real matrices take two shifts at once
+  static constexpr int order = bulge_order<S>;
 
  public:
   MANYMAT_INLINE Schur(Team team, View h, View z, int n, bool has_vectors)
@@ -22,12 +32,19 @@ class Schur {
   // Fills `values` in the order of T's diagonal, the upper of a pair first. Ends with a sync().
   MANYMAT_INLINE void compute(Complex<Real>* values, Real* betas, Verdict<S>& verdict) {
     reduce_to_hessenberg(betas);
+    iterate(*this, values, verdict);
+  }
+
+  // The same from Hessenberg form. `sweeps` is this, or has its own find_block() and chase().
+  template <class Sweeps>
+  MANYMAT_INLINE void iterate(Sweeps&& sweeps, Complex<Real>* values, Verdict<S>& verdict) {
     const int most_sweeps = 30 * larger(n_, 10);
     MANYMAT_UNROLL_BY(1)
     for (int sweep = 0;; ++sweep) {
-      deflate();
+      deflate(sweeps);
       if (sweep == most_sweeps || !team_.anywhere(high_ > Index(0))) break;
-      chase(first_column());
+      const Held<S, order> first = first_column();
+      sweeps.chase(first, {low_, high_}, has_vectors_ ? 0 : lowest(low_), end_);
     }
     verdict.fail_if(high_ > Index(0), not_converged);
     if constexpr (is_complex<S>)
@@ -60,7 +77,8 @@ class Schur {
   // Zeroes what is negligible below the diagonal, and finds the last block that still needs a sweep. The test
   // is that of Ahues and Tisseur, which spares small eigenvalues. It eases as the sweeps without progress
   // mount up.
-  MANYMAT_INLINE void deflate() {
+  template <class Sweeps>
+  MANYMAT_INLINE void deflate(const Sweeps& sweeps) {
     const Real eps(FormatOf<S>::epsilon);
     const int rows = highest(high_) + 1;
     team_.share(rows - 1, [&](int k) {
@@ -74,17 +92,22 @@ class Schur {
     });
     team_.sync();
     const Index before = high_;
-    Index start(0);
-    low_ = high_ = Index(0);
-    each_in_line(1, rows, [&](int k) {
-      start = select(is_zero(h_(k, k - 1)), Index(k), start);
-      const Mask is_long = start <= Index(k + 1 - order);
-      low_ = select(is_long, start, low_);
-      high_ = select(is_long, Index(k), high_);
-    });
+    const ActiveBlock<Index> block = sweeps.find_block(rows);
+    low_ = block.low, high_ = block.high;
     stalled_ = select(high_ == before, stalled_ + Index(1), Index(0));
     until_exception_ =
         select((high_ == before) & (until_exception_ > Index(0)), until_exception_ - Index(1), Index(10));
+  }
+
+  MANYMAT_INLINE ActiveBlock<Index> find_block(int rows) const {
+    Index start(0), low(0), high(0);
+    each_in_line(1, rows, [&](int k) {
+      start = select(is_zero(h_(k, k - 1)), Index(k), start);
+      const Mask is_long = start <= Index(k + 1 - order);
+      low = select(is_long, start, low);
+      high = select(is_long, Index(k), high);
+    });
+    return {low, high};
   }
 
   // The entry at (row, column) from the diagonal's entry `at`, in each lane.
@@ -116,8 +139,7 @@ class Schur {
     }
   }
 
-  MANYMAT_INLINE void chase(const Held<S, order>& first) {
-    const int top = has_vectors_ ? 0 : lowest(low_);
+  MANYMAT_INLINE void chase(const Held<S, order>& first, ActiveBlock<Index> /*block*/, int top, int /*end*/) {
     MANYMAT_UNROLL_BY(1)
     for (int k = 0; k + order <= n_ && team_.anywhere(Index(k) < high_); ++k)
       move_bulge<order>(k, top, first);
@@ -191,7 +213,7 @@ class Schur {
   View h_, z_;
   int n_;
   bool has_vectors_;
-  Index low_ = Index(0), high_;  // the active block; both zero when there is none
+  Index low_ = Index(0), high_;  // of the active block
   Index stalled_ = Index(0), until_exception_ = Index(10);
   int end_;  // of the rows and columns that are kept up to date
 };

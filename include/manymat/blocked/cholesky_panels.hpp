@@ -36,14 +36,11 @@ MANYMAT_OUT_OF_LINE int factorise_corner(Grid<S> a, int order) {
 
 }  // namespace detail
 
-// In slot 0, which it loads. It looks left, so that each entry is written while it is in the cache. The upper
-// triangle is zeroed if `Whole`. Ends with a sync().
-template <bool Whole, class Frame, class S = typename Frame::Scalar>
-MANYMAT_INLINE Grid<S> cholesky_by_panels(Frame& frame, int span) {
+// In `a`, which the loader fills if it has an input. It looks left, so that each entry is written while it is
+// in the cache. The upper triangle is zeroed if `Whole`. Ends with a sync().
+template <bool Whole, class S>
+MANYMAT_INLINE void cholesky_in(Grid<S> a, int n, Loader<S> loader, int span, Verdict<S>& verdict) {
   constexpr int side = Stage<S>::side;
-  const Grid<S> a = grid(frame.template slot<0>());
-  const int n = frame.dims.n;
-  Loader<S> loader = frame.template loader<0>();
   loader.reading.real_diagonal = true;
   MANYMAT_UNROLL_BY(1)
   for (int done = 0; done < n; done += side) {
@@ -55,16 +52,23 @@ MANYMAT_INLINE Grid<S> cholesky_by_panels(Frame& frame, int span) {
         {corner, given.from(done, done), finished, finished.adjoint(), n - done, end - done, done - first});
     if constexpr (Whole) fill_zero(a.from(done, next), order, n - next);
     const int failure = detail::factorise_corner(corner, order);
-    frame.verdict.fail_if(failure <= order, done + smaller(failure, order));
+    verdict.fail_if(failure <= order, done + smaller(failure, order));
     // X Lᴴ = A is conj(L) Xᵀ = Aᵀ
     solve_with_staged(a.from(next, done).transposed(), order, n - next);
   }
   // An entry that is not finite ends in a failure, so only then is an input that was read directly checked.
-  if (any_in_block(frame.verdict.is_remarkable()) && loader.is_direct()) {
+  if (any_in_block(verdict.is_remarkable()) && loader.is_direct()) {
     loader.load({0, n}, {0, n});
     sync_block();
   }
-  frame.verdict.finite &= loader.finite;
+  verdict.finite &= loader.finite;
+}
+
+// The same in slot 0, from its input.
+template <bool Whole, class Frame, class S = typename Frame::Scalar>
+MANYMAT_INLINE Grid<S> cholesky_by_panels(Frame& frame, int span) {
+  const Grid<S> a = grid(frame.template slot<0>());
+  cholesky_in<Whole>(a, frame.dims.n, frame.template loader<0>(), span, frame.verdict);
   return a;
 }
 

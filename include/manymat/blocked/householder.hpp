@@ -20,32 +20,41 @@ MANYMAT_OUT_OF_LINE void reflect_panel(Grid<S> a, int rows, Matrix<S> scalars, S
   });
 }
 
-// The reflections in v's first columns, on its next ones: C -= V Y, where each row of Y is
-// y_i = τ_i (v_iᴴ C - Σ v_iᴴ v_l y_l) over the l that come before. Forward they are the adjoints.
+}  // namespace detail
+
+// Each is a column of v, and starts with a 1, which is not stored, `shift` places below the diagonal.
 template <class S>
-MANYMAT_INLINE void reflect_together(Direction way, Grid<S> v, const S* taus, int rows, int order,
-                                     int columns, S* spare) {
+struct Reflections {
+  Grid<S> v;
+  const S* taus;
+  int rows, order, shift = 0;
+};
+
+// C -= V Y, where each row of Y is y_i = τ_i (v_iᴴ C - Σ v_iᴴ v_l y_l) over the l that come before. Forward
+// they are the adjoints. If C lies `Beside` V, one product serves for both. Ends with a sync().
+template <bool Beside, class S>
+MANYMAT_INLINE void reflect_together(Direction way, Reflections<S> h, Grid<S> c, int columns, S* spare) {
   const bool is_forward = way == Direction::forward;
-  const int span = round_up(order, Stage<S>::side), all = order + columns;
-  const Grid<S> kept{spare, span, 1}, dots{spare + span * span, round_up(all, patch_side<S>), 1};
-  map_entries(order, order, v, [&](int r, int c, S value) {
-    kept.at(r, c) = value;
-    if (r <= c) v.at(r, c) = S(r == c ? 1 : 0);
+  const Grid<S> v = h.v;
+  const int order = h.order, span = round_up(order, Stage<S>::side), all = order + columns;
+  const Grid<S> kept{spare, span, 1}, dots{spare + (span + h.shift) * span, round_up(all, patch_side<S>), 1};
+  map_entries(order + h.shift, order, v, [&](int r, int i, S value) {
+    kept.at(r, i) = value;
+    if (r <= i + h.shift) v.at(r, i) = S(r == i + h.shift ? 1 : 0);
   });
   fill_zero(dots, order, all);
   sync_block();
-  subtract_product(dots, v.adjoint(), v, order, all, rows);
+  subtract_product(dots, v.adjoint(), v, order, Beside ? all : order, h.rows);
+  if constexpr (!Beside) subtract_product(dots.from(0, order), v.adjoint(), c, order, columns, h.rows);
   assign(dots, order, all,
-         [&](int i, int c) { return -(dots(i, c) * (is_forward ? conjugate(taus[i]) : taus[i])); });
+         [&](int i, int j) { return -(dots(i, j) * (is_forward ? conjugate(h.taus[i]) : h.taus[i])); });
   sync_block();
   solve<S>({dots, is_forward ? Part::lower : Part::upper, Diagonal::unit}, dots.from(0, order), order,
            columns, span);
-  subtract_product(v.from(0, order), v, dots.from(0, order), rows, columns, order);
-  copy(kept, v, order, order);
+  subtract_product(c, v, dots.from(0, order), h.rows, columns, order);
+  copy(kept, v, order + h.shift, order);
   sync_block();
 }
-
-}  // namespace detail
 
 // Forward, as triangularise() on the first `columns` columns. Backward, as form_q(), where the entries above
 // the diagonal and past the steps are the identity's already. Ends with a sync().
@@ -55,8 +64,9 @@ MANYMAT_INLINE void reflect_by_panels(Frame& frame, Matrix<S> scalars, int steps
   const int panels = ceil_div(steps, Plan.width), m = frame.dims.m;
   const auto reflect = [&](Range own, int end) {
     if (end > own.to)
-      detail::reflect_together(Way, a.from(own.from, own.from), &scalars[own.from], m - own.from, length(own),
-                               end - own.to, frame.spare);
+      reflect_together<true>(
+          Way, Reflections<S>{a.from(own.from, own.from), &scalars[own.from], m - own.from, length(own)},
+          a.from(own.from, own.to), end - own.to, frame.spare);
   };
   MANYMAT_UNROLL_BY(1)
   for (int turn = 0; turn < panels; ++turn) {

@@ -24,7 +24,7 @@ struct Form<program::LeastNorm, Plan> {
     qr_by_panels<Plan>(frame, scalars, n, n, r);
     form_q_by_panels<Plan>(frame, scalars, n, n);
     const Grid<S> y =
-        solve_in_least_squares<Frame, S>(frame, {grid(r).transposed(), Part::lower}, grid(b), Plan.span);
+        solve_in_least_squares<Plan, Frame, S>(frame, {grid(r).transposed(), Part::lower}, grid(b));
 
     // x = conj(Q) y
     const Grid<S> x = grid(frame.template slot<Core::solution>());

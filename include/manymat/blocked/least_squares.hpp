@@ -1,17 +1,10 @@
-// What both least-squares programs do by panels. A matrix of doubtful rank goes on to an SVD without them.
+// What both least-squares programs do by panels.
 #pragma once
 
 #include "manymat/algorithm/least_squares.hpp"
-#include "manymat/blocked/householder.hpp"
+#include "manymat/blocked/divide_and_conquer.hpp"
 
 namespace manymat::kernel::blocked {
-
-// As normalise() on slot 0's first rows, but with a warp along each.
-template <class Frame, class S = typename Frame::Scalar>
-MANYMAT_INLINE int normalise_rows(Frame& frame, int rows) {
-  return normalise(frame.team, strided(frame.template slot<0>()).transposed(), frame.dims.n, rows,
-                   reinterpret_cast<RealOf<S>*>(frame.scratch.column_boards), frame.verdict);
-}
 
 // Σσ² of a matrix with packed rows. Ends with a sync().
 template <class Frame, class S>
@@ -39,10 +32,29 @@ MANYMAT_INLINE RealOf<S> root_of_fourth_powers(Frame& frame, Grid<S> a, int span
   return square_root(total);
 }
 
+// y = conj(W) Σ⁺ Uᴴ c, where T = U Σ Wᵀ. Destroys T, and returns its rank. `w` and `between` are scratch.
+// Ends with a sync().
+template <class S>
+MANYMAT_OUT_OF_LINE int solve_by_svd(Room<S> room, Grid<S> t, Grid<S> c, int columns, RealOf<S> tolerance,
+                                     Grid<S> w, Grid<S> between, Grid<S> y) {
+  const int n = room.dims.n;
+  Verdict<S> verdict;
+  decompose(room, t, n, w, verdict);
+  const Rank<RealOf<S>> kept(room.band(0), n, tolerance);
+  fill_zero(between, n, columns);
+  fill_zero(y, n, columns);
+  sync_block();
+  subtract_product(between, t.adjoint(), c, n, columns, n);
+  assign(between, n, columns, [&](int r, int j) { return between.at(r, j) * kept.inverse(room.band(0)[r]); });
+  sync_block();
+  subtract_product(y, w.adjoint().transposed(), between, n, columns, n);
+  return verdict.is_remarkable() ? not_converged : kept.count;
+}
+
 // As LeastSquares::solve(). The result is in its slot `inverse`, beside T⁻¹.
-template <class Frame, class S>
-MANYMAT_INLINE Grid<S> solve_in_least_squares(Frame& frame, Triangle<S> t, Grid<S> c, int span) {
-  const int n = frame.dims.n, k = frame.dims.k;
+template <Panels Plan, class Frame, class S>
+MANYMAT_INLINE Grid<S> solve_in_least_squares(Frame& frame, Triangle<S> t, Grid<S> c) {
+  const int n = frame.dims.n, k = frame.dims.k, span = Plan.span;
   const Grid<S> x = grid(frame.template slot<LeastSquares::inverse>());
   set_identity(x, n);
   copy(c, x.from(0, n), n, k);
@@ -63,8 +75,12 @@ MANYMAT_INLINE Grid<S> solve_in_least_squares(Frame& frame, Triangle<S> t, Grid<
     }
     return is_proved;
   };
-  const auto lines = [](Grid<S> a) { return Strided<S>{a.data, a.down, a.across}; };
-  LeastSquares::settle_rank(frame, lines(t.entries), lines(c), try_bounds);
+  LeastSquares::settle_rank(frame, try_bounds, [&](RealOf<S> tolerance, bool /*is_doubtful*/) {
+    const int rank = solve_by_svd(room_of<Plan>(frame, {n, n, 0}), t.entries, c, k, tolerance, x,
+                                  grid(frame.template slot<LeastSquares::solution>()), x.from(0, n));
+    frame.verdict.fail_if(rank < 0, not_converged);
+    return rank;
+  });
   return x.from(0, n);
 }
 

@@ -38,7 +38,7 @@ struct Form<program::Lstsq, Plan> {
     }
     const Grid<S> r = grid(joined);
     Core::store(frame, n, exponent,
-                solve_in_least_squares<Frame, S>(frame, {r, Part::upper}, r.from(0, n), Plan.span));
+                solve_in_least_squares<Plan, Frame, S>(frame, {r, Part::upper}, r.from(0, n)));
   }
 
  private:

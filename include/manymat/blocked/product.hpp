@@ -71,6 +71,12 @@ MANYMAT_INLINE void subtract_product(const Product<S>& x) {
   }
 }
 
+// A single piece, by the calling warp alone.
+template <class S>
+MANYMAT_INLINE void subtract_product_in_warp(const Product<S>& x) {
+  detail::subtract_in_pieces(x.to, x.c, x.a, x.b, x.m, x.n, x.k, {-own_warp(), 1});
+}
+
 template <class S>
 MANYMAT_INLINE void subtract_product(Grid<S> c, Grid<S> a, Grid<S> b, int m, int n, int k) {
   subtract_product<S>({c, c, a, b, m, n, k});

@@ -106,7 +106,7 @@ struct Launch {
   Long first = 0, end = 0;  // the batch entries of this launch
   Transfer loads[max_operands], stores[max_operands];
 
-  Residence slots[max_slots], board, tags, spare;
+  Residence slots[max_slots], board, tags, spare, vectors;
   char* workspace = nullptr;
   Long workspace_per_block = 0;
   int seats = 0;  // the blocks that take matrices; any others help them

@@ -10,7 +10,7 @@ template <class Program, class S, class Team>
 struct MemoryFrame : Frame<Program, S, Team, Dims{dynamic, dynamic, dynamic}> {
   const Launch& launch;
   Long index;
-  S* spare;  // for a form by panels
+  S *spare, *vectors;  // for a form by panels
 
   template <int Number>
   MANYMAT_INLINE Loader<S> loader() const {
@@ -84,7 +84,8 @@ MANYMAT_INLINE void run_in_memory(const Launch& launch, int seat = blockIdx.x) {
                                                        reinterpret_cast<int*>(address(launch.tags))}},
                                           launch,
                                           index,
-                                          reinterpret_cast<S*>(address(launch.spare))};
+                                          reinterpret_cast<S*>(address(launch.spare)),
+                                          reinterpret_cast<S*>(address(launch.vectors))};
 
     each_constant<max_slots>([&](auto number) {
       constexpr int at = decltype(number)::value;

@@ -41,6 +41,11 @@ MANYMAT_INLINE Grid<S> grid(Matrix<S, M, N> matrix) {
   return {matrix.data, int(matrix.pitch), 1};
 }
 
+template <class S, int M, int N>
+MANYMAT_INLINE Grid<S> grid(Strided<S, M, N> view) {
+  return {view.data, int(view.down), int(view.across)};
+}
+
 // As it lies in memory, so that nothing waits for a load before its value is used.
 template <class S>
 struct Patch {

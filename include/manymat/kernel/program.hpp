@@ -74,6 +74,7 @@ struct Traits {
   bool reorders_rows = false;  // by interchanges that it is given
   bool singular_is_fatal = true;
   bool has_blocked_form = false;  // in include/manymat/blocked
+  bool condenses = false;         // a matrix by panels, and so needs a SpectralRoom
   bool inverts = false;
   bool has_vendor_routine = false;
   bool exact_k = false;  // k is an extent like m and n, and gets as many kernels

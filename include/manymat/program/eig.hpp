@@ -10,7 +10,13 @@
 namespace manymat::kernel::program {
 
 struct Eig {
-  static constexpr Traits traits{.name = "eig", .tile = none, .passes = 3, .bulges = true, .usual_k = 0};
+  static constexpr Traits traits{.name = "eig",
+                                 .tile = none,
+                                 .passes = 3,
+                                 .bulges = true,
+                                 .has_blocked_form = true,
+                                 .condenses = true,
+                                 .usual_k = 0};
 
   enum : unsigned char { matrix, eigenvectors, original, eigenvalues, sums, scratch };
   enum : unsigned char { spare, other_spare, exponents, row_moves, column_moves, scratch_rows };
@@ -27,6 +33,12 @@ struct Eig {
 
   template <class Frame>
   static MANYMAT_INLINE void run(Frame& frame) {
+    run_with<Eig>(frame);
+  }
+
+  // `Steps` is this, or the form by panels, and has the two functions below.
+  template <class Steps, class Frame>
+  static MANYMAT_INLINE void run_with(Frame& frame) {
     using S = typename Frame::Scalar;
     using Real = RealOf<S>;
     using Index = IndexOf<S>;
@@ -61,10 +73,11 @@ struct Eig {
     for (bool is_last = false;; is_last = true) {
       const MaskOf<S> is_scaled = balance(team, h, n, may_balance, row(spare), row(exponents));
       lowered = normalise(team, h, n, n, row(spare), frame.verdict);
-      Schur(team, h, z, n, has_vectors).compute(values, row(spare), frame.verdict);
+      Steps::find_schur_form(frame, h, z, values, row(spare));
       if (!has_vectors) break;
       substitute_vectors(team, h, n, values, frame.template slot<sums>());
-      transform_vectors(team, h, z, n, values, row(exponents));
+      Steps::transform_vectors(frame, h, z, row(exponents));
+      store_unit_vectors(team, z, h, n, values);
       if (is_last || !team.anywhere(is_scaled)) break;
       may_balance = (!is_scaled) | has_small_residual(team, saved, h, n, values, PowerOfTwo<Real>(-lowered),
                                                       row(spare), row(other_spare));
@@ -79,6 +92,18 @@ struct Eig {
     }
     present(team, values, PowerOfTwo<Real>(-(raised + lowered)), h, strided(vectors), n, has_vectors,
             row(spare));
+  }
+
+  template <class Frame, class View, class Real>
+  static MANYMAT_INLINE void find_schur_form(Frame& frame, View h, View z, Complex<Real>* values,
+                                             Real* betas) {
+    Schur(frame.team, h, z, frame.dims.n, frame.extents().k != 0).compute(values, betas, frame.verdict);
+  }
+
+  // Z ← 2^powers Z X. Ends with a sync().
+  template <class Frame, class View, class Real>
+  static MANYMAT_INLINE void transform_vectors(Frame& frame, View x, View z, const Real* powers) {
+    multiply_by_vectors(frame.team, z, x, frame.dims.n, powers);
   }
 };
 

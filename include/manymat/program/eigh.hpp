@@ -11,6 +11,8 @@ struct Eigh {
                                  .passes = 1,
                                  .rotations = 1,
                                  .largest_jacobi = largest_jacobi,
+                                 .has_blocked_form = true,
+                                 .condenses = true,
                                  .usual_k = k_is_zero | k_is_n};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) { return hermitian_slots(dims); }

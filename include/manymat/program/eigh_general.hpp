@@ -9,8 +9,13 @@
 namespace manymat::kernel::program {
 
 struct EighGeneral {
-  static constexpr Traits traits{
-      .name = "eigh_general", .tile = none, .passes = 3, .rotations = 1, .usual_k = 0};
+  static constexpr Traits traits{.name = "eigh_general",
+                                 .tile = none,
+                                 .passes = 3,
+                                 .rotations = 1,
+                                 .has_blocked_form = true,
+                                 .condenses = true,
+                                 .usual_k = 0};
 
   enum : unsigned char { metric = 4, board };
 
@@ -23,6 +28,12 @@ struct EighGeneral {
 
   template <class Frame>
   static MANYMAT_INLINE void run(Frame& frame) {
+    run_with<EighGeneral>(frame);
+  }
+
+  // `Steps` is this, or the form by panels, and has the three functions below.
+  template <class Steps, class Frame>
+  static MANYMAT_INLINE void run_with(Frame& frame) {
     using S = typename Frame::Scalar;
     using Real = RealOf<S>;
     using Index = IndexOf<S>;
@@ -41,14 +52,8 @@ struct EighGeneral {
     const Index of_b = normalise(team, b, n, n, spare, frame.verdict);
     pad(S(1));
 
-    // Tiles that stay in their slots, whose threads do not all take the same number of turns.
-    using Loose = Team<Frame::Team::P, Frame::Team::Q, false>;
-    Tile<Loose, S, dynamic, dynamic> l(Loose(team.rank), {b.data, n, n, b.down}),
-        c(l.team, {a.data, n, n, a.down});
-    cholesky(l, {frame.template slot<board>().data}, frame.verdict);
-    team.sync();
-    solve_with<Part::lower, false>(l.slot, c);
-    team.sync();
+    Steps::factorise(frame);
+    Steps::template divide<false>(frame);
     team.share(n, [&](int r) {
       for (int column = 0; column <= r; ++column) {
         const S below = a(r, column);
@@ -57,19 +62,17 @@ struct EighGeneral {
       }
     });
     team.sync();
-    solve_with<Part::lower, false>(l.slot, c);
-    team.sync();
+    Steps::template divide<false>(frame);
     mirror(team, a, n);
 
     // With a sound factor, only a B whose condition is beyond the type's range makes this overflow.
     Verdict<S> reduced;
     const Index of_c = normalise(team, a, n, n, spare, reduced);
     frame.verdict.fail_if((!reduced.finite) & (real_part(b(n - 1, n - 1)) > Real(0)), out_of_domain);
-    solve_hermitian(frame, of_a - of_b + of_c);
+    Steps::solve_reduced(frame, of_a - of_b + of_c);
     if (frame.extents().k == 0) return;
 
-    solve_with<Part::lower, true>(l.slot, c);
-    team.sync();
+    Steps::template divide<true>(frame);
     const Index half = Index(nearest_whole(Real(of_b) * Real(0.5) - Real(0.25)));
     const Real odd = select(half + half == of_b, Real(1), Real(LaneOf<S>(1.4142135623730951)));
     team.share(n, [&](int k) {
@@ -81,6 +84,38 @@ struct EighGeneral {
       const PowerOfTwo<Real> unscaled(half - exponent_of(scale));
       for (int r = 0; r < n; ++r) a(r, k) = unscaled(a(r, k));
     });
+  }
+
+  // B = L Lᴴ. Ends with a sync().
+  template <class Frame>
+  static MANYMAT_INLINE void factorise(Frame& frame) {
+    auto l = in_place<metric>(frame);
+    cholesky(l, {frame.template slot<board>().data}, frame.verdict);
+    frame.team.sync();
+  }
+
+  // A ← L⁻¹ A, or L⁻ᴴ A. Ends with a sync().
+  template <bool Adjoint, class Frame>
+  static MANYMAT_INLINE void divide(Frame& frame) {
+    auto a = in_place<0>(frame);
+    solve_with<Part::lower, Adjoint>(in_place<metric>(frame).slot, a);
+    frame.team.sync();
+  }
+
+  template <class Frame, class Index>
+  static MANYMAT_INLINE void solve_reduced(Frame& frame, Index exponent) {
+    solve_hermitian(frame, exponent);
+  }
+
+ private:
+  // A tile that stays in its slot, whose threads do not all take the same number of turns.
+  template <int Number, class Frame>
+  static MANYMAT_INLINE auto in_place(Frame& frame) {
+    using Loose = Team<Frame::Team::P, Frame::Team::Q, false>;
+    const auto slot = frame.template slot<Number>();
+    const int n = frame.dims.n;
+    return Tile<Loose, typename Frame::Scalar, dynamic, dynamic>(Loose(frame.team.rank),
+                                                                 {slot.data, n, n, slot.pitch});
   }
 };
 

@@ -16,6 +16,7 @@ struct LeastNorm {
                                  .posts_columns = true,
                                  .sums_columns = true,
                                  .has_blocked_form = true,
+                                 .condenses = true,
                                  .usual_k = 0};
 
   static constexpr int triangle = Core::next;

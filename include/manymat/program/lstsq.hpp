@@ -14,6 +14,7 @@ struct Lstsq {
                                  .posts_columns = true,
                                  .sums_columns = true,
                                  .has_blocked_form = true,
+                                 .condenses = true,
                                  .has_vendor_routine = true,
                                  .usual_k = 0};
 

@@ -9,8 +9,14 @@
 namespace manymat::kernel::program {
 
 struct Svd {
-  static constexpr Traits traits{
-      .name = "svd", .tile = none, .passes = 2, .rotations = 2, .exact_k = true, .usual_k = 0};
+  static constexpr Traits traits{.name = "svd",
+                                 .tile = none,
+                                 .passes = 2,
+                                 .rotations = 2,
+                                 .has_blocked_form = true,
+                                 .condenses = true,
+                                 .exact_k = true,
+                                 .usual_k = 0};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) {
     return {{{dims.m, larger(dims.n, dims.k), Element::scalar, 0, 0},
@@ -29,7 +35,7 @@ struct Svd {
     const auto w = strided(frame.template slot<1>()).transposed();
     const Bands<Real> bands(frame.template slot<3>());
     const auto [m, n, k] = frame.dims;
-    const PowerOfTwo<Real> unscaled(-normalise(team, u, m, n, bands.spare, frame.verdict));
+    const IndexOf<S> exponent = normalise(team, u, m, n, bands.spare, frame.verdict);
 
     decompose(team, u, m, n, k, w, bands, frame.template slot<4>(), frame.verdict);
     sort_values(team, bands.d, n, IndexOf<S>(n), bands.spare,
@@ -37,9 +43,19 @@ struct Svd {
     sort_columns(team, u, m, n, bands.spare);
     sort_columns(team, w, n, n, bands.spare);
 
-    team.share(k, [&](int j) {
-      fix_phases(u, m, w, n, j, frame.options.flag, bands.d[smaller(j, n - 1)] < Real(0));
-      if (j < n) frame.template slot<2>()[j] = unscaled(absolute(bands.d[j]));
+    finish(frame, bands.d, exponent);
+  }
+
+  // Given the sorted values, of either sign, of a matrix that was scaled by 2^exponent.
+  template <class Frame, class Real>
+  static MANYMAT_INLINE void finish(Frame& frame, const Real* sorted, IndexOf<Real> exponent) {
+    const auto u = strided(frame.template slot<0>());
+    const auto w = strided(frame.template slot<1>()).transposed();
+    const int m = frame.dims.m, n = frame.dims.n;
+    const PowerOfTwo<Real> unscaled(-exponent);
+    frame.team.share(frame.dims.k, [&](int j) {
+      fix_phases(u, m, w, n, j, frame.options.flag, sorted[smaller(j, n - 1)] < Real(0));
+      if (j < n) frame.template slot<2>()[j] = unscaled(absolute(sorted[j]));
     });
   }
 };

@@ -9,7 +9,13 @@
 namespace manymat::kernel::program {
 
 struct Svdvals {
-  static constexpr Traits traits{.name = "svdvals", .tile = none, .passes = 2, .rotations = 2, .usual_k = 0};
+  static constexpr Traits traits{.name = "svdvals",
+                                 .tile = none,
+                                 .passes = 2,
+                                 .rotations = 2,
+                                 .has_blocked_form = true,
+                                 .condenses = true,
+                                 .usual_k = 0};
 
   enum : unsigned char { matrix, values, scratch, rotations, condition, rank, rtol };
 
@@ -31,17 +37,25 @@ struct Svdvals {
     const auto a = strided(frame.template slot<matrix>());
     const Bands<Real> bands(frame.template slot<scratch>());
     const int m = frame.dims.m, n = frame.dims.n;
-    const PowerOfTwo<Real> unscaled(-normalise(team, a, m, n, bands.spare, frame.verdict));
+    const IndexOf<S> exponent = normalise(team, a, m, n, bands.spare, frame.verdict);
     decompose(team, a, m, n, 0, a, bands, frame.template slot<rotations>(), frame.verdict);
     sort_values(team, bands.d, n, IndexOf<S>(n), bands.spare,
                 [](Real x, Real y) { return absolute(x) > absolute(y); });
-    team.share(n, [&](int j) { frame.template slot<values>()[j] = unscaled(absolute(bands.d[j])); });
-    if (team.rank != 0) return;
+    finish(frame, bands.d, exponent);
+  }
 
-    const Rank<Real> found(bands.d, n,
+  // Given the sorted values, of either sign, of a matrix that was scaled by 2^exponent.
+  template <class Frame, class Real>
+  static MANYMAT_INLINE void finish(Frame& frame, const Real* sorted, IndexOf<Real> exponent) {
+    const int n = frame.dims.n;
+    const PowerOfTwo<Real> unscaled(-exponent);
+    frame.team.share(n, [&](int j) { frame.template slot<values>()[j] = unscaled(absolute(sorted[j])); });
+    if (frame.team.rank != 0) return;
+
+    const Rank<Real> found(sorted, n,
                            tolerance_of(frame.options, frame.template slot<rtol>().data, frame.verdict));
     frame.template slot<rank>()[0] = rank_unless_failed(found.count, frame.verdict);
-    frame.template slot<condition>()[0] = condition_of(bands.d, n);
+    frame.template slot<condition>()[0] = condition_of(sorted, n);
   }
 };
 
