@@ -52,7 +52,8 @@ MANYMAT_INLINE void substitute(Tile& b, const Entry& entry, const MakeDivisor& d
     return detail::substitute_by_rows<Way, (is_complex<S> ? 4 : 8)>(b, 0, entry, divisor);
   if (!b.team.is_near_first(b.columns.extent)) return;
   // Or else the compiler keeps the whole triangle in registers from one solve to the next, and spills.
-  if constexpr (!is_lanes<RealOf<S>> && Tile::Team::P == 1 && Tile::Rows::bound > 4) sync_warp();
+  if constexpr (!is_lanes<RealOf<S>> && Tile::Team::P == 1 && Tile::Rows::bound > 4 && !Tile::Team::is_alone)
+    sync_warp();
   b.rows.template each_turn<Way>([&](int turn) {
     b.team.tick();
     const auto divide = divisor(b.rows.exists(turn) ? b.rows.index(turn) : 0);

@@ -33,6 +33,8 @@ inline constexpr bool has_warp_reductions = false;
 template <int Rows, int Columns, bool Lockstep = true>
 struct Team {
   static constexpr int P = Rows, Q = Columns, size = P * Q;
+  // Whether the rest of the warp may be elsewhere, as in a user's kernel.
+  static constexpr bool is_alone = false;
 
   int rank, p, q, warp = 0;
 
