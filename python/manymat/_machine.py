@@ -50,6 +50,11 @@ def get_cmake_dir() -> str:
     return str(Path(_core.__file__).parent / "lib" / "cmake" / "manymat")
 
 
+def get_include() -> str:
+    """The folder to put on a compiler's include path, for `<manymat/device.cuh>` and the C++ headers."""
+    return str(Path(_core.__file__).parent / "include")
+
+
 def info() -> str:
     """The processors, libraries, tables and cache that calls will use, and what is missing."""
     lines = {
