@@ -36,6 +36,13 @@ target_compile_options(manymat PRIVATE $<$<CONFIG:Release>:-O2> -fno-semantic-in
 target_include_directories(manymat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(manymat PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
+# <manymat/device.cuh> needs no library.
+add_library(manymat_device INTERFACE)
+add_library(manymat::device ALIAS manymat_device)
+set_target_properties(manymat_device PROPERTIES EXPORT_NAME device)
+target_compile_features(manymat_device INTERFACE cuda_std_20)
+target_include_directories(manymat_device INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
 manymat_add_instruction_set(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   if(MANYMAT_AVX2)

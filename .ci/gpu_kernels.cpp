@@ -3,6 +3,7 @@
 
 #define MANYMAT_CREW 1
 #include "manymat/blocked/inv.hpp"
+#include "manymat/device.cuh"
 #include "manymat/gpu/panel_kernel.hpp"
 #include "manymat/gpu/register_kernel.hpp"
 #include "manymat/program/solve.hpp"
@@ -16,3 +17,14 @@ void instantiate(const Launch& launch) {
 }
 
 }  // namespace manymat::kernel
+
+namespace manymat::device {
+
+void instantiate(float* data, Workspace<float, 4> (&workspaces)[8]) {
+  const auto a = load<4>(data, team<2, 2>(workspaces));
+  store(solve(a, svd(a).u * qr(a).r - adjoint(inv(a).value)).value, data);
+  const auto b = load<3>(data);
+  store(eigh(b + identity<float, 3>()).eigenvectors * (det(b).value + eigvalsh(b).value(0)), data);
+}
+
+}  // namespace manymat::device
