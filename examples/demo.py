@@ -1,23 +1,12 @@
 """Solves a large batch of small systems, on the GPU if there is one, and compares with NumPy."""
 
-import time
-
 import numpy as np
+from comparison import quickest
 
 import manymat as mm
 from manymat.device_array import DeviceArray
 
 N = 8
-
-
-def quickest(call, repeats):
-    """The result, and the least time in seconds."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - start)
-    return result, min(times)
 
 
 def worst_residual(a, b, x):
@@ -34,8 +23,8 @@ b = rng.standard_normal((count, N, 1), np.float32)
 
 # The first call on a GPU compiles its kernel. Each call waits for the GPU, to raise if a matrix is singular.
 operands = (DeviceArray.from_numpy(a), DeviceArray.from_numpy(b)) if gpus else (a, b)
-x, ours = quickest(lambda: mm.solve(*operands), 10)
-expected, theirs = quickest(lambda: np.linalg.solve(a, b), 2)
+x, ours = quickest(lambda: mm.solve(*operands))
+expected, theirs = quickest(lambda: np.linalg.solve(a, b))
 
 place = f"{gpus[0].name}, with the arrays already on it" if gpus else f"{mm.get_num_threads()} CPU threads"
 print(f"Solving {count:,} float32 systems of {N} x {N} on {place}")
