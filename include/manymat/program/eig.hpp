@@ -16,6 +16,7 @@ struct Eig {
                                  .bulges = true,
                                  .has_blocked_form = true,
                                  .condenses = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = 0};
 
   enum : unsigned char { matrix, eigenvectors, original, eigenvalues, sums, scratch };

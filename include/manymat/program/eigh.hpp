@@ -13,6 +13,7 @@ struct Eigh {
                                  .largest_jacobi = largest_jacobi,
                                  .has_blocked_form = true,
                                  .condenses = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = k_is_zero | k_is_n};
 
   static MANYMAT_ANYWHERE Slots slots(Dims dims, int /*variant*/) { return hermitian_slots(dims); }

@@ -15,6 +15,7 @@ struct EighGeneral {
                                  .rotations = 1,
                                  .has_blocked_form = true,
                                  .condenses = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = 0};
 
   enum : unsigned char { metric = 4, board };

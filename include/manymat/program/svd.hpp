@@ -15,6 +15,7 @@ struct Svd {
                                  .rotations = 2,
                                  .has_blocked_form = true,
                                  .condenses = true,
+                                 .has_vendor_routine = true,
                                  .exact_k = true,
                                  .usual_k = 0};
 

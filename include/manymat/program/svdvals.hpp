@@ -15,6 +15,7 @@ struct Svdvals {
                                  .rotations = 2,
                                  .has_blocked_form = true,
                                  .condenses = true,
+                                 .has_vendor_routine = true,
                                  .usual_k = 0};
 
   enum : unsigned char { matrix, values, scratch, rotations, condition, rank, rtol };
