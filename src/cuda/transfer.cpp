@@ -88,6 +88,12 @@ bool can_host(const Job& job, const Operand& operand, const Slot& slot, bool is_
          (is_factor || (has_packed_rows(operand) && !operand.conjugate));
 }
 
+// Panels are so much faster on aligned rows that a copy at the end pays.
+bool has_vector_rows(const Job& job, const Operand& operand) {
+  return operand.row_stride % vector_bytes == 0 &&
+         matrices_are_aligned(operand, job.work.batch, vector_bytes);
+}
+
 // The elements that a form by panels needs for its corners, its products with a span, or its columns' flags.
 Long spare_elements(const Job& job, Long span) {
   const Dims dims = job.work.dims;
@@ -156,10 +162,9 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
     return kernel::Residence{is_shared ? Kind::shared : Kind::workspace,
                              std::exchange(used, used + (bytes + unit - 1) / unit * unit), pitch};
   };
-  const Long longest =
-      job.program->traits.posts_columns || job.program->traits.reorders_rows || (by_panels && is_spectral)
-          ? std::max(work.dims.m, work.dims.n)
-          : 0;
+  const Long longest = job.program->traits.posts_columns || job.program->traits.reorders_rows
+                           ? std::max(work.dims.m, work.dims.n)
+                           : 0;
   launch.board = place(longest * element);
   launch.tags = place(longest * Long{sizeof(int)});
   const bool condenses = by_panels && job.program->traits.condenses;
@@ -181,7 +186,9 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
       launch.stores[slot.output].access = access(work.outputs[slot.output]);
     const bool is_large = !fits(Long{slot.rows} * slot.columns * entry),
                is_padded = by_panels && is_large && slot.columns > 16;
-    if (is_large && slot.output != none && can_host(job, work.outputs[slot.output], slot)) {
+    if (is_large && slot.output != none && can_host(job, work.outputs[slot.output], slot) &&
+        (!is_padded || is_small || work.sizes.data != nullptr || std::getenv("OLD") ||
+         has_vector_rows(job, work.outputs[slot.output]))) {
       launch.slots[number] = {Kind::output, 0, int(work.outputs[slot.output].row_stride / entry)};
     } else if (is_large && slot.read_only && (by_panels || work.sizes.data == nullptr) &&
                can_host(job, work.inputs[slot.input], slot, by_panels)) {

@@ -174,6 +174,17 @@ double cost_of_solver(const Problem& problem, const cuda::DeviceInfo& device) {
          busy * count / device.multiprocessors;
 }
 
+// The same for its decompositions, which take one matrix at a time, except for the Hermitian one.
+double cost_of_decomposition(const Problem& problem, const cuda::DeviceInfo& device) {
+  const kernel::Traits& traits = problem.traits();
+  const double m = problem.extents.m, n = problem.extents.n, count = typical_batch(problem, device);
+  const double words = size_of(problem.type) / 4.0;
+  const bool is_batched = traits.rotations == 1;
+  const double waiting = n * (traits.bulges ? 300000 : is_batched ? 18000 : 60000) * std::cbrt(words);
+  const double busy = m * n * n * (is_batched ? 0.4 : 2) * words / device.multiprocessors;
+  return waiting * (is_batched ? 1 : count) + busy * count;
+}
+
 }  // namespace
 
 double cost_in_registers(const Problem& problem, const Choice& choice, const Layout& layout,
@@ -214,6 +225,8 @@ double cost_in_memory(const Problem& problem, const Choice& choice, const cuda::
 }
 
 double cost_of_vendor(const Problem& problem, const cuda::DeviceInfo& device) {
+  if (is_spectral(problem.traits()) || is_pseudo_inverse(problem))
+    return cost_of_decomposition(problem, device);
   if (!is_product(problem.traits())) return cost_of_solver(problem, device);
   // cuBLAS works in tiles of about 32 x 32, near the card's peak.
   const auto whole = [](int extent) { return double(kernel::round_up(extent, 32)); };

@@ -136,7 +136,8 @@ double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& device) {
   const kernel::Traits& traits = problem.traits();
   const double m = problem.extents.m, n = problem.extents.n, k = problem.extents.k;
   const double words = size_of(problem.type) / 4.0, steps = std::min(m, n);
-  if (is_spectral(traits)) return cost_of_spectrum(problem, device);
+  if (is_spectral(traits) || (is_pseudo_inverse(problem) && n > 128))
+    return cost_of_spectrum(problem, device);
   // Fitted on an H100: multiply-adds in a cycle, and the cycles that a column waits at 256 rows.
   const double slowdown = is_double(problem.type) ? std::max(1.0, device.float64_slowdown / 2.0) : 1;
   const double rate = (is_complex(problem.type) ? 20 : 50) / (is_double(problem.type) ? 1.7 : 1) / slowdown;

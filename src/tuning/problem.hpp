@@ -38,6 +38,11 @@ struct Problem {
   int element_bytes(const kernel::Slot& slot) const { return size_of(type_of(slot.element, type)); }
 };
 
+// Few large ones prove their rank, so it mostly costs an SVD.
+inline bool is_pseudo_inverse(const Problem& problem) {
+  return problem.traits().condenses && problem.traits().sums_columns && problem.variant != 0;
+}
+
 // Rounds the extents up to buckets, so that a program with many shapes does not compile for ever.
 Problem problem_of(const Job& job, const cuda::DeviceInfo& device);
 

@@ -43,24 +43,38 @@ MANYMAT_INLINE RealOf<S> size_or_infinity(S x) {
   return select(is_finite(x), largest_part(x), RealOf<S>(infinity<LaneOf<S>>()));
 }
 
-// Scales a matrix so that its largest entry is near 2^target, and returns the exponent that it took. One that
-// is not finite is reported and becomes zero, so that no iteration meets it. Ends with a sync().
+// Scales a matrix's entries so that the largest is near 2^target. One that is not finite is reported and
+// becomes zero, so that no iteration meets it.
+template <class S>
+struct Normalisation {
+  using Index = IndexOf<S>;
+
+  MaskOf<S> finite;
+  Index exponent;
+  PowerOfTwo<RealOf<S>> scaled;
+
+  MANYMAT_INLINE Normalisation(RealOf<S> largest, Verdict<S>& verdict, int target = 0)
+      : finite(is_finite(largest)),
+        exponent(minimum(unit_exponent(largest) + Index(target), Index(2 * FormatOf<S>::bias - 2))),
+        scaled(exponent) {
+    verdict.finite = verdict.finite & finite;
+  }
+
+  MANYMAT_INLINE S operator()(S entry) const { return select(finite, scaled(entry), S(0)); }
+};
+
+// Returns the exponent that it took. Ends with a sync().
 template <class Team, class View, class S = typename View::Element>
 MANYMAT_INLINE IndexOf<S> normalise(Team team, View a, int rows, int columns, RealOf<S>* spare,
                                     Verdict<S>& verdict, int target = 0) {
-  using Index = IndexOf<S>;
   const RealOf<S> largest = reduce(
       team, rows, columns, spare, [&](int r, int c) { return size_or_infinity(a(r, c)); }, Largest{});
-  const MaskOf<S> finite = is_finite(largest);
-  verdict.finite = verdict.finite & finite;
-  const Index exponent = minimum(unit_exponent(largest) + Index(target), Index(2 * FormatOf<S>::bias - 2));
-  const PowerOfTwo<RealOf<S>> scaled(exponent);
+  const Normalisation<S> normalised(largest, verdict, target);
   for (int c = team.q; c < columns; c += Team::Q)
     pipelined<S, Team::P>(
-        team.p, rows, [&](int r) { return a(r, c); },
-        [&](int r, S entry) { a(r, c) = select(finite, scaled(entry), S(0)); });
+        team.p, rows, [&](int r) { return a(r, c); }, [&](int r, S entry) { a(r, c) = normalised(entry); });
   team.sync();
-  return exponent;
+  return normalised.exponent;
 }
 
 // Below this a sum of squares has lost digits to underflow. Beside a matrix near 1 its root counts for

@@ -4,6 +4,7 @@
 
 #include "manymat/blocked/condensed.hpp"
 #include "manymat/blocked/merge.hpp"
+#include "manymat/blocked/scan.hpp"
 
 namespace manymat::kernel::blocked {
 

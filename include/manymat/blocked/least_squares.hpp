@@ -6,14 +6,6 @@
 
 namespace manymat::kernel::blocked {
 
-// Σσ² of a matrix with packed rows. Ends with a sync().
-template <class Frame, class S>
-MANYMAT_INLINE RealOf<S> sum_of_squares(Frame& frame, Grid<S> a, int rows, int columns) {
-  return reduce(
-      frame.team, columns, rows, reinterpret_cast<RealOf<S>*>(frame.scratch.column_boards),
-      [&](int c, int r) { return squared_modulus(a.at(r, c)); }, Sum{});
-}
-
 // √Σσ⁴, from Aᴴ A. It exceeds the largest σ² by at most √n, where Σσ² may by n: too much to prove even the
 // identity's rank in float32 at n = 2048. Ends with a sync().
 template <class Frame, class S>
@@ -27,7 +19,7 @@ MANYMAT_INLINE RealOf<S> root_of_fourth_powers(Frame& frame, Grid<S> a, int span
     fill_zero(rows, count, n);
     sync_block();
     subtract_product(rows, a.adjoint().from(top, 0), a, count, n, n);
-    total += sum_of_squares(frame, rows, count, n);
+    total += sum_of_squares(rows, count, n);
   }
   return square_root(total);
 }
@@ -69,7 +61,7 @@ MANYMAT_INLINE Grid<S> solve_in_least_squares(Frame& frame, Triangle<S> t, Grid<
       MANYMAT_UNROLL_BY(1)
       for (int factor = 0; factor < 2; ++factor) {
         const Grid<S> a = factor == 0 ? stored : x;
-        bound *= turn == 0 ? sum_of_squares(frame, a, n, n) : root_of_fourth_powers(frame, a, span);
+        bound *= turn == 0 ? sum_of_squares(a, n, n) : root_of_fourth_powers(frame, a, span);
       }
       is_proved = from_first_lane(proves(bound)) != 0;
     }

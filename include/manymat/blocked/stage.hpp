@@ -1,7 +1,6 @@
 // What the forms by panels share: their declaration, and the shared memory that panels pass through.
 #pragma once
 
-#include "manymat/algorithm/scaling.hpp"
 #include "manymat/gpu/regions.hpp"
 
 namespace manymat::kernel::blocked {
@@ -90,13 +89,6 @@ MANYMAT_INLINE auto finite_matrix(Frame& frame) {
   frame.verdict.finite &= frame.template load<0>();
   sync_block();
   return grid(frame.template slot<0>());
-}
-
-// As normalise() on slot 0's first rows, but with a warp along each.
-template <class Frame, class S = typename Frame::Scalar>
-MANYMAT_INLINE int normalise_rows(Frame& frame, int rows) {
-  return normalise(frame.team, strided(frame.template slot<0>()).transposed(), frame.dims.n, rows,
-                   reinterpret_cast<RealOf<S>*>(frame.scratch.column_boards), frame.verdict);
 }
 
 // A tile in memory with a warp to a row, so that loads coalesce. Its columns of threads are in different

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "manymat/algorithm/schur.hpp"
-#include "manymat/blocked/stage.hpp"
+#include "manymat/blocked/scan.hpp"
 
 namespace manymat::kernel::blocked {
 
@@ -70,15 +70,9 @@ class WindowedSweeps {
   // Zero if there is none. Ends with a sync().
   template <class Condition>
   MANYMAT_INLINE static int last_where(int count, const Condition& condition) {
-    int* const found = reinterpret_cast<int*>(Stage<S>::divisors());
     int last = 0;
     for (int k = threadIdx.x; k < count; k += blockDim.x) last = condition(k) ? k : last;
-    last = Team<warp_size, 1>(threadIdx.x).over_rows(last, Largest{});
-    if (threadIdx.x % warp_size == 0) found[threadIdx.x / warp_size] = last;
-    sync_block();
-    for (int warp = 0; warp < int(blockDim.x) / warp_size; ++warp) last = larger(last, found[warp]);
-    sync_block();
-    return last;
+    return over_block<S>(last, Largest{});
   }
 
   MANYMAT_INLINE static void chase_in_window(int steps) {
