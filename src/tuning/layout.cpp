@@ -136,7 +136,8 @@ Layout lay_out(const Problem& problem, const Choice& choice, const cuda::DeviceI
   config.method = choice.method;
   config.gathers = problem.regime == Regime::mixed;
   layout.registers = estimate_registers(problem, choice);
-  if (layout.registers > most_registers) return layout;
+  const int longest = std::max({problem.extents.m, problem.extents.n, problem.extents.k});
+  if (layout.registers > most_registers || longest >= largest_bucket) return layout;
 
   Long bytes = 0;
   const auto reserve = [&](Placement& place, int element_bytes) {

@@ -9,9 +9,6 @@
 namespace manymat::tuning {
 namespace {
 
-// No team holds a longer side in registers, so all beyond is one bucket.
-constexpr int largest_bucket = 4096;
-
 int bucket(int extent) {
   if (extent <= kernel::largest_exact_extent) return extent;
   if (extent <= 64) return kernel::round_up(extent, 4);

@@ -23,6 +23,9 @@ inline double least_full_batch(int n, const cuda::DeviceInfo& device) {
   return device.multiprocessors * std::max(128.0 / std::max(n, 8), 0.51);
 }
 
+// All longer sides share this bucket, so it has no kernel in registers.
+inline constexpr int largest_bucket = 4096;
+
 struct Problem {
   const ProgramInfo* program = nullptr;
   Type type = Type::float32;
