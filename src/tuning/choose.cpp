@@ -24,6 +24,10 @@ bool is_sensible(const Problem& problem, int p, int q) {
   const int tile = problem.traits().tile;
   const kernel::Slot slot = problem.slots().at[tile == kernel::none ? 0 : tile];
   if (tile == kernel::none) return (p == 1 || 8 * p <= slot.rows) && q < 2 * slot.rows;
+  // Larger sums would leave a multiprocessor only a few warps, and still spill.
+  const int words =
+      kernel::ceil_div(slot.rows, p) * kernel::ceil_div(slot.columns, q) * size_of(problem.type) / 4;
+  if (problem.traits().chains_products && words > 72) return false;
   // Tall shares of a few columns take long to compile, and make every step wait for one thread.
   if (problem.traits().posts_columns && q > 1 && p < warp_size && slot.rows > 16 * p) return false;
   if (problem.traits().posts_publicly && slot.rows > 64 && p * q * 128 < slot.rows * slot.columns)

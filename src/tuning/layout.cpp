@@ -54,12 +54,16 @@ Placement place_slot(const Problem& problem, const Choice& choice, const Slot& s
   if (problem.traits().tile == kernel::none && problem.traits().passes > 0)
     return place_for_lines(problem, choice, slot);
   const int bytes = problem.element_bytes(slot), entries = slot.rows * slot.columns;
-  const int step = slot.input != kernel::none || slot.output != kernel::none ? vector_bytes / bytes : 1;
+  const bool is_factor = problem.traits().chains_products && slot.rows > 1;
+  const int step =
+      slot.input != kernel::none || slot.output != kernel::none || is_factor ? vector_bytes / bytes : 1;
   Placement best{0, slot.columns, entries};
   if (entries == 0 || entries % step != 0) return best;
 
-  // One column of threads reads whole rows, which the compiler does 16 bytes at a time.
-  const bool reads_vectors = choice.q == 1 && step > 1 && slot.columns % step == 0 && !slot.read_only;
+  // One column of threads reads whole rows, which the compiler does 16 bytes at a time. So it does a
+  // factor's.
+  const bool reads_vectors =
+      (choice.q == 1 || is_factor) && step > 1 && slot.columns % step == 0 && !slot.read_only;
   const int most_padding = bank_row_bytes / bytes;
   double least = 1e9;
   const int longest =
@@ -68,7 +72,8 @@ Placement place_slot(const Problem& problem, const Choice& choice, const Slot& s
     for (int gap = 0; gap < most_padding; gap += step) {
       const Placement place{0, pitch, slot.rows * pitch + gap};
       const int passes = bank_passes(choice, slot.rows, slot.read_only ? 1 : slot.columns,
-                                     {pitch, 1, place.stride}, bytes, reads_vectors ? vector_bytes : bytes);
+                                     {pitch, reads_vectors && is_factor ? step : 1, place.stride}, bytes,
+                                     reads_vectors ? vector_bytes : bytes);
       const double cost = passes + 3.0 * place.stride / entries;
       if (cost < least) least = cost, best = place;
     }
@@ -147,7 +152,8 @@ Layout lay_out(const Problem& problem, const Choice& choice, const cuda::DeviceI
     return bytes <= device.shared_per_block;
   };
   const kernel::Slots slots = problem.slots();
-  for (int number = 0; number < slots.count(); ++number) {
+  const int on_chip = problem.traits().chains_products ? problem.traits().tile : slots.count();
+  for (int number = 0; number < on_chip; ++number) {
     config.slots[number] = place_slot(problem, choice, slots.at[number]);
     if (!reserve(config.slots[number], problem.element_bytes(slots.at[number]))) return layout;
   }
