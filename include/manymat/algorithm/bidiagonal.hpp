@@ -99,18 +99,25 @@ struct BidiagonalIteration {
 };
 
 // Leaves the singular values in bands.d, in no order and of either sign. Unless `u_columns` is zero, that
-// many columns of U take a's place, and `w` is filled.  Ends with a sync().
+// many columns of U take a's place, and `w` is filled. For real square A, returns whether det U det W = -1.
+// Ends with a sync().
 template <class Team, class View, class Other, class Real, class Rotations, class S = typename View::Element>
-MANYMAT_INLINE void decompose(Team team, View a, int m, int n, int u_columns, Other w, Bands<Real> bands,
-                              Rotations rotations, Verdict<S>& verdict) {
+MANYMAT_INLINE MaskOf<S> decompose(Team team, View a, int m, int n, int u_columns, Other w, Bands<Real> bands,
+                                   Rotations rotations, Verdict<S>& verdict) {
   const auto across = a.transposed();
+  MaskOf<S> is_mirrored = false;
+  const auto count = [&](S gamma) {
+    is_mirrored = (is_mirrored & is_zero(gamma)) | ((!is_mirrored) & !is_zero(gamma));
+  };
   each_step<View>(n, [&](int k) {
     const auto left = reflector_of(team, a.from(k, k), m - k);
+    count(left.gamma);
     if (team.rank == 0) bands.d[k] = left.beta;
     if (k + 1 == n) return;
     reflect_columns(team, left, a.from(k, k + 1), n - k - 1);
     team.sync();
     const auto right = reflector_of(team, across.from(k + 1, k), n - k - 1);
+    count(right.gamma);
     if (team.rank == 0) bands.e[k] = right.beta;
     reflect_columns(team, right, across.from(k + 1, k + 1), m - k - 1);
     team.sync();
@@ -127,6 +134,7 @@ MANYMAT_INLINE void decompose(Team team, View a, int m, int n, int u_columns, Ot
         rotate_columns(team, w, n, &found(1, 0), span);
       },
       verdict);
+  return is_mirrored;
 }
 
 }  // namespace manymat::kernel
