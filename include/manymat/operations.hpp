@@ -76,6 +76,25 @@ struct RankOptions {
   std::int32_t* status = nullptr;
 };
 
+struct UpdateOptions {
+  bool upper = false;
+  bool downdate = false;
+  Precision precision = Precision::native;
+  std::int32_t* status = nullptr;
+};
+
+struct PowerOptions {
+  std::optional<double> rtol{};  // eigenvalues up to this times the largest map to zero
+  Precision precision = Precision::native;
+  std::int32_t* status = nullptr;
+};
+
+struct PolarOptions {
+  bool proper = false;  // the nearest rotation, of a real square matrix
+  Precision precision = Precision::native;
+  std::int32_t* status = nullptr;
+};
+
 struct GemmOptions {
   std::complex<double> alpha = 1, beta = 0;
   Precision precision = Precision::native;
@@ -87,6 +106,8 @@ void cholesky_solve(const Context& context, const ConstView& factor, const Const
                     const TriangleOptions& options = {});
 void cholesky_inverse(const Context& context, const ConstView& factor, const View& inverse,
                       const TriangleOptions& options = {});
+void cholesky_update(const Context& context, const ConstView& factor, const ConstView& v, const View& updated,
+                     const UpdateOptions& options = {});
 void solve_triangular(const Context& context, const ConstView& a, const ConstView& b, const View& x,
                       const SolveTriangularOptions& options);
 
@@ -141,5 +162,22 @@ void lstsq(const Context& context, const ConstView& a, const ConstView& b, const
 void pinv(const Context& context, const ConstView& a, const View& inverse, const RankOptions& options = {});
 void matrix_rank(const Context& context, const ConstView& a, const View& rank,
                  const RankOptions& options = {});
+
+void matrix_exp(const Context& context, const ConstView& a, const View& exponential,
+                const PlainOptions& options = {});
+void polar(const Context& context, const ConstView& a, const View& unitary, const View& positive,
+           const PolarOptions& options = {});
+
+// Of Hermitian matrices, from the lower triangle.
+void sqrtmh(const Context& context, const ConstView& a, const View& root, const PlainOptions& options = {});
+void logmh(const Context& context, const ConstView& a, const View& logarithm,
+           const PlainOptions& options = {});
+void expmh(const Context& context, const ConstView& a, const View& exponential,
+           const PlainOptions& options = {});
+void powmh(const Context& context, const ConstView& a, double p, const View& power,
+           const PowerOptions& options = {});
+// With a real `p` for each matrix.
+void powmh(const Context& context, const ConstView& a, const ConstView& p, const View& power,
+           const PowerOptions& options = {});
 
 }  // namespace manymat

@@ -213,6 +213,8 @@ void bind_calls(nb::module_& module) {
                                     {"ADJOINT", flag::adjoint},
                                     {"POSITIVE", flag::positive},
                                     {"COMPLETE", flag::complete},
+                                    {"PROPER", flag::proper},
+                                    {"DOWNDATE", flag::downdate},
                                     {"DOUBLE_PRECISION", flag::double_precision},
                                     {"CONJUGATED", conjugated},
                                     {"NEGATED", negated},

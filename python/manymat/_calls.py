@@ -18,18 +18,26 @@ Precision: TypeAlias = Literal["double"] | None
 
 SINGULAR = "is singular: pivot or diagonal entry {k} is zero"
 INDEFINITE = "is not positive definite: its leading minor of order {k} is not"
+OUTSIDE = "is outside the domain, or has a size, pivot or rtol that is out of range"
 
 _NDARRAY = np.ndarray
 _OPERATIONS: dict[str, "Operation"] = {}
 
 
 class Operation:
-    """`result` names several results, and `cause` says what a status k > 0 means."""
+    """`result` names several results. `cause` says what a status k > 0 means, and `outside` what -3 does."""
 
-    def __init__(self, key: str, result: Callable[..., Any] | None = None, cause: str = SINGULAR) -> None:
+    def __init__(
+        self,
+        key: str,
+        result: Callable[..., Any] | None = None,
+        cause: str = SINGULAR,
+        outside: str = OUTSIDE,
+    ) -> None:
         self.key = key
         self.result = result
         self._cause = cause
+        self._outside = outside
         self.entry = _core.Entry(key, ADAPTERS, self)
         self._call = self.entry.call
         _OPERATIONS[key] = self
@@ -77,7 +85,9 @@ class Operation:
 
     def raise_failure(self, adapter: Adapter, status: Array, flags: int) -> NoReturn:
         cause = INDEFINITE if flags & _core.POSITIVE else self._cause
-        error = adapter.error(explain_failure(self.entry.name, adapter.to_numpy(status), cause))
+        error = adapter.error(
+            explain_failure(self.entry.name, adapter.to_numpy(status), cause, self._outside)
+        )
         error.status = status
         raise error
 

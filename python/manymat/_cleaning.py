@@ -9,6 +9,7 @@ from ._adapters import Adapter, adapter_of
 from ._adapters.numpy import NUMPY
 
 INDICES = ("pivots", "sizes")
+PARAMETERS = ("rtol", "p")  # which have no say in the result's type
 FLOATING = frozenset(name for name in _core.TYPE_NAMES if "int" not in name)
 INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 WIDE = INTEGERS | {"bool", "float64", "complex128"}
@@ -34,13 +35,15 @@ def clean(function: str, arguments: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{function}: {name} is on device {device}, but {first} is on {needed}")
 
     types = {
-        adapter.type_name(value) for name, value in arrays.items() if name not in (*INDICES, "out", "rtol")
+        adapter.type_name(value)
+        for name, value in arrays.items()
+        if name not in (*INDICES, *PARAMETERS, "out")
     }
     cleaned = {}
     for name, value in arguments.items():
         label = f"{function}: {name}"
         if name not in arrays:
-            beside = None if name in INDICES else {"float64"} if name == "rtol" else types
+            beside = None if name in INDICES else {"float64"} if name in PARAMETERS else types
             value = _from_list(adapter, value, label, beside, arrays.get(first or ""))
         cleaned[name] = _with_known_type(adapter, value, name, label)
         if adapter.describe(cleaned[name], name == "out") is None:

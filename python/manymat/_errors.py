@@ -15,7 +15,7 @@ class LinAlgError(np.linalg.LinAlgError):
     status: Any = None
 
 
-def explain_failure(name: str, status: NDArray[np.int32], positive_cause: str) -> str:
+def explain_failure(name: str, status: NDArray[np.int32], positive_cause: str, outside: str) -> str:
     """Names the first failure and counts them all. `positive_cause` has {k} for a status above zero."""
     failed = (status != 0) & (status != NOT_FINITE)
     index = tuple(int(at) for at in np.unravel_index(np.argmax(failed), status.shape))
@@ -25,7 +25,7 @@ def explain_failure(name: str, status: NDArray[np.int32], positive_cause: str) -
     elif code == NOT_CONVERGED:
         cause = "did not converge"
     else:
-        cause = "is outside the domain, or has a size, pivot or rtol that is out of range"
+        cause = outside
     if not index:
         return f"{name}: the matrix {cause}"
     return (

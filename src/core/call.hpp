@@ -19,6 +19,8 @@ enum : unsigned {
   positive = 16,
   complete = 32,
   double_precision = 64,
+  proper = 128,
+  downdate = 256,
 };
 }
 

@@ -21,16 +21,22 @@ double tolerance_as_alpha(const Operation& operation, std::optional<double> rtol
 void invoke(const Context& context, Call& call, std::initializer_list<const Array*> inputs,
             std::initializer_list<const Array*> outputs);
 
-// The same for the usual options: precision, status, and sizes where there are any.
+// With the usual options: precision, status, and sizes and rtol where there are any.
 template <class Options>
-void invoke(const Context& context, const Operation& operation, std::initializer_list<const Array*> inputs,
-            std::initializer_list<const Array*> outputs, const Options& options, unsigned flags = 0) {
+Call call_of(const Operation& operation, const Options& options, unsigned flags = 0) {
   Call call;
   call.operation = &operation;
   call.flags = flags | precision_flag(options.precision);
   call.status = reinterpret_cast<char*>(options.status);
   if constexpr (requires { options.sizes; }) call.sizes = options.sizes.array();
   if constexpr (requires { options.rtol; }) call.alpha = tolerance_as_alpha(operation, options.rtol);
+  return call;
+}
+
+template <class Options>
+void invoke(const Context& context, const Operation& operation, std::initializer_list<const Array*> inputs,
+            std::initializer_list<const Array*> outputs, const Options& options, unsigned flags = 0) {
+  Call call = call_of(operation, options, flags);
   invoke(context, call, inputs, outputs);
 }
 

@@ -40,6 +40,7 @@ class Signature {
 
   // "inv: a has shape (3, 4), but needs ..."
   [[noreturn]] void reject(int input, const std::string& need) const;
+  [[noreturn]] void reject_type(const char* name, Type type, const std::string& need) const;
 
   const Shape& batch() const { return batch_; }
   Long batch_count() const { return batch_count_; }
@@ -56,7 +57,6 @@ class Signature {
 
  private:
   [[noreturn]] void reject(const char* name, const Array& array, const std::string& need) const;
-  [[noreturn]] void reject_type(const char* name, Type type, const std::string& need) const;
   void check_view(const char* name, const Array& array, int core_rank) const;
   void declare(int input, Core core);
   int extent(int input, int from_end) const;

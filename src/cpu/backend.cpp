@@ -13,6 +13,8 @@
 
 namespace manymat::cpu {
 
+bool Backend::prefers_library(const Job& job) const { return prefers_lapack(job); }
+
 int Backend::piece_length(const Job& job) const {
   if (!prefers_lapack(job)) return lane_piece;
   // Small matrices in this slot may still go to lanes, whose memory grows with the length.

@@ -14,8 +14,9 @@ namespace {
 using lapack::Adapter;
 
 const Adapter* find_adapter(const char* program) {
-  for (const auto& list : {lapack::cholesky_adapters, lapack::lu_adapters, lapack::orthogonal_adapters,
-                           lapack::product_adapters, lapack::singular_adapters, lapack::eig_adapters})
+  for (const auto& list :
+       {lapack::cholesky_adapters, lapack::lu_adapters, lapack::orthogonal_adapters, lapack::product_adapters,
+        lapack::singular_adapters, lapack::eig_adapters, lapack::function_adapters})
     for (const Adapter& adapter : list)
       if (std::strcmp(adapter.program, program) == 0) return &adapter;
   return nullptr;

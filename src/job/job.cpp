@@ -37,6 +37,27 @@ void Backend::zero(char* memory, std::size_t bytes) {
 char* Backend::take_workspace(std::size_t bytes) {
   bytes = std::max<std::size_t>((bytes + Workspace::alignment - 1) / Workspace::alignment, 1) *
           Workspace::alignment;
+  if (!takes_turns_) return take_fresh(bytes);
+  const auto found =
+      std::ranges::find_if(idle_, [&](std::span<char> block) { return block.size() >= bytes; });
+  if (found == idle_.end()) return busy_.emplace_back(take_fresh(bytes), bytes).data();
+  busy_.push_back(*found);
+  idle_.erase(found);
+  return busy_.back().data();
+}
+
+void Backend::take_turns(Long count, const std::function<void(Long)>& f) {
+  takes_turns_ = true;
+  for (Long turn = 0; turn < count; ++turn) {
+    f(turn);
+    idle_.insert(idle_.end(), busy_.begin(), busy_.end());
+    busy_.clear();
+    std::ranges::sort(idle_, {}, [](std::span<char> block) { return block.size(); });
+  }
+  takes_turns_ = false;
+}
+
+char* Backend::take_fresh(std::size_t bytes) {
   if (plan_ == nullptr) return workspace_.take(bytes);
   plan_->workspace_bytes += bytes;
   return reinterpret_cast<char*>(Workspace::alignment);  // NOLINT(performance-no-int-to-ptr): never read

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -62,6 +64,12 @@ class Backend {
   void zero(char* memory, std::size_t bytes);
   char* take_workspace(std::size_t bytes);
 
+  // Calls f(turn) so many times. Jobs run in order, so each turn gets the workspace of those before it again.
+  void take_turns(Long count, const std::function<void(Long)>& f);
+
+  // Whether the job would go to a library, one matrix after another.
+  virtual bool prefers_library(const Job& /*job*/) const { return false; }
+
   // How many independent columns, or rows, one batch entry of this job should have at most.
   virtual int piece_length(const Job& job) const = 0;
 
@@ -75,9 +83,12 @@ class Backend {
 
  private:
   void run_or_plan(const Job& job);
+  char* take_fresh(std::size_t bytes);
 
   Workspace& workspace_;
   Plan* plan_;
+  bool takes_turns_ = false;
+  std::vector<std::span<char>> idle_, busy_;  // of the turns' workspace
 };
 
 const char* name_of(Type type);

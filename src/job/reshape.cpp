@@ -84,7 +84,7 @@ void submit_in_pieces(Backend& backend, Job job, std::initializer_list<Cut> cuts
   kernel::Work& work = job.work;
   // A job with no columns still reports on its matrix.
   for (const Cut& cut : cuts) work.dims.*cut.length = std::max(work.dims.*cut.length, 1);
-  if (work.status.data != nullptr &&
+  if (work.status.data != nullptr && !work.shares_status &&
       std::ranges::any_of(cuts, [&](const Cut& cut) { return work.dims.*cut.length > length; })) {
     work.shares_status = true;
     Long span = sizeof(int);
@@ -93,6 +93,28 @@ void submit_in_pieces(Backend& backend, Job job, std::initializer_list<Cut> cuts
     backend.zero(work.status.data, span);
   }
   submit_cut(backend, job, cuts, length);
+}
+
+void each_part(Backend& backend, const Job& job, Long most, const std::function<void(const Job&)>& f) {
+  const kernel::Batch& whole = job.work.batch;
+  // Parts of about one size, so that the last does not go by another route.
+  kernel::Batch steps = whole, parts = whole;
+  for (int axis = whole.rank - 1; axis >= 0; --axis) {
+    parts.shape[axis] = (whole.shape[axis] + most - 1) / most;
+    steps.shape[axis] = (whole.shape[axis] + parts.shape[axis] - 1) / parts.shape[axis];
+    most /= steps.shape[axis];
+  }
+  backend.take_turns(parts.count(), [&](Long number) {
+    Job part = job;
+    for (int axis = whole.rank - 1; axis >= 0; number /= parts.shape[axis--]) {
+      const Long start = number % parts.shape[axis] * steps.shape[axis];
+      part.work.batch.shape[axis] = std::min(steps.shape[axis], whole.shape[axis] - start);
+      each_operand(part.work, [&](Operand& operand) {
+        if (operand.data != nullptr) operand.data += start * operand.batch_strides[axis];
+      });
+    }
+    f(part);
+  });
 }
 
 void submit_copy(Backend& backend, const kernel::Batch& batch, Operand from, Operand to) {

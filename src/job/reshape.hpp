@@ -39,7 +39,11 @@ struct Cut {
 };
 
 // Submits the job, with long cuts turned into batch axes so that one wide matrix still fills the machine.
+// A status that the job already shares is left as it is.
 void submit_in_pieces(Backend& backend, Job job, std::initializer_list<Cut> cuts);
+
+// Calls f with the job cut down to parts of its batch, of at most so many entries, which share one workspace.
+void each_part(Backend& backend, const Job& job, Long most, const std::function<void(const Job&)>& f);
 
 // Converts if the types differ.
 void submit_copy(Backend& backend, const kernel::Batch& batch, Operand from, Operand to);

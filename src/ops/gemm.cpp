@@ -1,5 +1,4 @@
-#include "manymat/program/gemm.hpp"
-#include "ops/common.hpp"
+#include "ops/product.hpp"
 
 namespace manymat {
 namespace ops {
@@ -21,13 +20,10 @@ void check(const Call& call, Signature& signature) {
 
 void run(const Call& call, Job& job, Backend& backend) {
   kernel::Work& work = job.work;
-  if (work.outputs[0].rows == 0 || work.outputs[0].columns == 0) return;
   const bool adds = call.beta != 0.0;
   if (!adds) work.inputs[2] = {};
-  job.program = &program_info<program::Gemm>;
-  work.dims = {work.inputs[0].rows, work.inputs[0].columns, work.inputs[1].columns};
   work.options = {adds, {call.alpha.real(), call.alpha.imag()}, {call.beta.real(), call.beta.imag()}};
-  submit_in_pieces(backend, job, {{&Dims::m, true, {0, 2}}, {&Dims::k, false, {1, 2}}});
+  submit_product(backend, job);
 }
 
 const Operation general{"gemm", {"a", "b", "c"}, {"result"}, check, run, 2, false, false};

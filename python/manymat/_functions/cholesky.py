@@ -3,11 +3,12 @@
 from typing import Any
 
 from .._calls import INDEFINITE, Array, Errors, Operation, Precision, flag
-from .._core import UPPER
+from .._core import DOWNDATE, UPPER
 
 _CHOLESKY = Operation("cholesky", cause=INDEFINITE)
 _SOLVE = Operation("cholesky_solve")
 _INVERSE = Operation("cholesky_inverse")
+_UPDATE = Operation("cholesky_update", cause=f"has an update that {INDEFINITE}")
 
 
 def cholesky(
@@ -50,3 +51,19 @@ def cholesky_inverse(
     """A⁻¹ from A's Cholesky factor, exactly Hermitian."""
     flags = flag("cholesky_inverse", "upper", upper, UPPER)
     return _INVERSE.call((factor,), flags, out, None, errors, precision)
+
+
+def cholesky_update(
+    factor: Array,
+    v: Array,
+    *,
+    upper: bool = False,
+    downdate: bool = False,
+    out: Array = None,
+    errors: Errors = "raise",
+    precision: Precision = None,
+) -> Any:
+    """From A's Cholesky factor, that of A + V Vᴴ, or with `downdate` A - V Vᴴ. `v` is (n,) or (..., n, k)."""
+    flags = flag("cholesky_update", "upper", upper, UPPER)
+    flags |= flag("cholesky_update", "downdate", downdate, DOWNDATE)
+    return _UPDATE.call((factor, v), flags, out, None, errors, precision)

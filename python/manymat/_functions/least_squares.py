@@ -26,7 +26,7 @@ def lstsq(
     Singular values up to `rtol` times the largest count as zero.
     The default is max(min(m, n), √max(m, n))·eps.
     """
-    each, shared = _tolerance("lstsq", rtol)
+    each, shared = tolerance("lstsq", rtol)
     return _LSTSQ.call((a, b, *each), 0, None, None, errors, precision, shared)
 
 
@@ -34,7 +34,7 @@ def pinv(
     a: Array, *, rtol: Any = None, out: Array = None, errors: Errors = "raise", precision: Precision = None
 ) -> Any:
     """The pseudo-inverse. Singular values up to `rtol` times the largest count as zero: max(m, n)·eps."""
-    each, shared = _tolerance("pinv", rtol)
+    each, shared = tolerance("pinv", rtol)
     return _PINV.call((a, *each), 0, out, None, errors, precision, shared)
 
 
@@ -42,11 +42,11 @@ def matrix_rank(
     a: Array, *, rtol: Any = None, out: Array = None, errors: Errors = "raise", precision: Precision = None
 ) -> Any:
     """How many singular values exceed `rtol` times the largest, which is max(m, n)·eps by default."""
-    each, shared = _tolerance("matrix_rank", rtol)
+    each, shared = tolerance("matrix_rank", rtol)
     return _MATRIX_RANK.call((a, *each), 0, out, None, errors, precision, shared)
 
 
-def _tolerance(function: str, rtol: Any) -> tuple[tuple[Array, ...], float]:
+def tolerance(function: str, rtol: Any) -> tuple[tuple[Array, ...], float]:
     """An array is one more operand, and a number is passed by value."""
     if rtol is None:
         return (), _DEFAULT

@@ -23,7 +23,7 @@ struct Adapter {
 
 // One list for each source file.
 extern const std::span<const Adapter> cholesky_adapters, lu_adapters, orthogonal_adapters, product_adapters,
-    singular_adapters, eig_adapters;
+    singular_adapters, eig_adapters, function_adapters;
 
 // `Way` has a static run(Entry<T>&) for each type.
 template <class Way>

@@ -1,0 +1,57 @@
+// Our own algorithms on one large matrix, which in lanes would have to fill a whole group.
+#include "cpu/lapack/drivers.hpp"
+#include "manymat/algorithm/cholesky_update.hpp"
+#include "manymat/algorithm/exponential.hpp"
+
+namespace manymat::cpu::lapack {
+namespace {
+
+using Alone = kernel::Team<1, 1>;
+
+struct ByBlas {
+  // BLAS sees Cᵀ = Bᵀ Aᵀ.
+  template <class T>
+  void subtract(Matrix<T> from, Matrix<T> a, Matrix<T> b, bool is_afresh) const {
+    const int n = a.rows;
+    call<T>(Routine::gemm, 'N', 'N', n, n, n, T(-1), b.data, int(b.pitch), a.data, int(a.pitch),
+            T(is_afresh ? 0 : 1), from.data, int(from.pitch));
+  }
+
+  template <int Read, class Load, class Use>
+  void each_entry(int n, const Load& load, const Use& use) const {
+    Alone().share(n, n, [&](int r, int c) { use(r, c, load(r, c)); });
+  }
+};
+
+struct MatrixExp {
+  template <class T>
+  [[gnu::flatten]] static Outcome run(Entry<T>& entry) {
+    const Matrix<T> a = entry.load(0);
+    const auto room = [&] { return entry.take(a.rows, a.rows); };
+    kernel::PowersInMemory<ByBlas, T> powers({}, {a, room(), room(), room(), room()});
+    kernel::Exponential(Alone(), powers, Matrix<kernel::RealOf<T>>{}).run(entry.verdict);
+    entry.store(0, a);
+    return Outcome::done;
+  }
+};
+
+struct CholeskyUpdate {
+  template <class T>
+  static Outcome run(Entry<T>& entry) {
+    if (entry.job.work.inputs[1].columns == 0) return Outcome::declined;
+    const Matrix<T> l = entry.load(0, Order::columns), v = entry.load(1, Order::columns);
+    kernel::update_cholesky(Alone(), by_columns(l), by_columns(v), l.rows, v.rows,
+                            entry.job.work.options.flag, entry.verdict);
+    entry.store(0, l, Order::columns);
+    return Outcome::done;
+  }
+};
+
+constexpr Adapter adapters[] = {{"matrix_exp", {48, 40, 40, 32}, each_entry<MatrixExp>},
+                                {"cholesky_update", {192, 192, 192, 192}, each_entry<CholeskyUpdate>}};
+
+}  // namespace
+
+constinit const std::span<const Adapter> function_adapters = adapters;
+
+}  // namespace manymat::cpu::lapack
