@@ -49,8 +49,11 @@ void submit_cut(Backend& backend, const Job& job, std::span<const Cut> cuts, int
   const int total = job.work.dims.*cut.length;
   if (total <= length) return submit_cut(backend, job, cuts.subspan(1), length);
   submit_cut(backend, pieces_of(job, cut, 0, length, total / length), cuts.subspan(1), length);
-  if (const int rest = total % length; rest != 0)
-    submit_cut(backend, pieces_of(job, cut, total - rest, rest, 1), cuts.subspan(1), length);
+  if (const int rest = total % length; rest != 0) {
+    Job last = pieces_of(job, cut, total - rest, rest, 1);
+    if (cut.pads) last.work.dims.*cut.length = length;
+    submit_cut(backend, last, cuts.subspan(1), length);
+  }
 }
 
 }  // namespace

@@ -36,6 +36,7 @@ struct Cut {
   int Dims::*length;
   bool along_rows;
   std::initializer_list<int> inputs;  // output 0 is always cut
+  bool pads = false;  // a short last piece to the others' length, so that one kernel serves all
 };
 
 // Submits the job, with long cuts turned into batch axes so that one wide matrix still fills the machine.

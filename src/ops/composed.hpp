@@ -38,7 +38,7 @@ class Steps {
     step.program = &program_info<program::Average>;
     step.work.dims = {a.rows, a.columns};
     step.work.options.flag = exponents.data != nullptr;
-    submit_in_pieces(backend_, step, {{&Dims::m, true, {0, 1}}, {&Dims::n, false, {0, 1}}});
+    submit_in_pieces(backend_, step, {{&Dims::m, true, {0, 1}, true}, {&Dims::n, false, {0, 1}, true}});
   }
 
  private:

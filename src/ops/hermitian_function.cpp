@@ -32,7 +32,7 @@ void compose(const Job& job, Backend& backend) {
   weighing.work.status = work.status;
   weighing.work.shares_status = true;
   weighing.work.raised = work.raised;
-  submit_in_pieces(backend, weighing, {{&Dims::m, true, {0}}});
+  submit_in_pieces(backend, weighing, {{&Dims::m, true, {0}, true}});
 
   const Operand product = steps.matrix(n, n);
   steps.multiply(weighed, adjoint(vectors), product);

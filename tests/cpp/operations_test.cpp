@@ -37,6 +37,19 @@ TEST_P(Operations, CholeskySolveAndInverse) {
   });
 }
 
+TEST_P(Operations, CholeskyUpdate) {
+  run([&] {
+    const Matrices change = sides * adjoint(sides);
+    const View updated = blank(n, n), upper = blank(n, n);
+    cholesky_update(context, put(lower_only(factor)), put(sides), updated);
+    EXPECT_CLOSE(get(updated) * adjoint(get(updated)),
+                 tabulate(n, n, [&](int b, int i, int j) { return positive(b, i, j) + change(b, i, j); }));
+    cholesky_update(context, put(adjoint(get(updated))), put(sides), upper,
+                    {.upper = true, .downdate = true});
+    EXPECT_CLOSE(get(upper), adjoint(factor));
+  });
+}
+
 TEST_P(Operations, SolveTriangular) {
   run([&] {
     const View x = blank(n, k), rows = blank(k, n);
@@ -189,6 +202,53 @@ TEST_P(Operations, LeastSquares) {
     matrix_rank(context, put(sides), rank, {.rtol = 1});
     EXPECT_EQ(get(ranks, batch), std::vector<std::int32_t>(batch, 0));
     EXPECT_THROW(pinv(context, put(sides), inverse, {.rtol = -1}), std::invalid_argument);
+  });
+}
+
+TEST_P(Operations, ExponentialsAndLogarithm) {
+  run([&] {
+    const View logarithm = blank(n, n), hermitian = blank(n, n), plain = blank(n, n);
+    logmh(context, put(lower_only(positive)), logarithm);
+    expmh(context, logarithm, hermitian);
+    matrix_exp(context, logarithm, plain);
+    EXPECT_CLOSE(get(hermitian), positive);
+    EXPECT_CLOSE(get(plain), positive);
+  });
+}
+
+TEST_P(Operations, RootsAndPowers) {
+  run([&] {
+    const View x = blank(n, n);
+    sqrtmh(context, put(lower_only(positive)), x);
+    EXPECT_CLOSE(get(x) * get(x), positive);
+    powmh(context, put(lower_only(positive)), -0.5, x);
+    EXPECT_CLOSE(get(x) * positive * get(x), identity(n));
+
+    const Matrices powers[] = {identity(n), positive, positive * positive};
+    powmh(context, put(positive), {put<double>({0, 1, 2}), {batch}}, x);
+    EXPECT_CLOSE(get(x), tabulate(n, n, [&](int b, int i, int j) { return powers[b](b, i, j); }));
+
+    const View singular = put(sides * adjoint(sides));
+    std::int32_t* status = blank<std::int32_t>(batch);
+    powmh(context, singular, -1, x, {.status = status});
+    EXPECT_EQ(get(status, batch), std::vector<std::int32_t>(batch, -3));
+    powmh(context, singular, -1, x, {.rtol = 1e-8});
+    EXPECT_CLOSE(get(singular) * get(x) * sides, sides);
+  });
+}
+
+TEST_P(Operations, Polar) {
+  run([&] {
+    const View unitary = blank(n, k), stretch = blank(k, k);
+    polar(context, put(sides), unitary, stretch);
+    EXPECT_CLOSE(get(unitary) * get(stretch), sides);
+    EXPECT_CLOSE(adjoint(get(unitary)) * get(unitary), identity(k));
+    EXPECT_THROW(polar(context, put(general), blank(n, n), blank(n, n), {.proper = true}), TypeError);
+
+    double* results = blank<double>(8);
+    polar(context, {put<double>({2, 0, 0, -1}), {2, 2}}, {results, {2, 2}}, {results + 4, {2, 2}},
+          {.proper = true});
+    EXPECT_EQ(get(results, 8), (std::vector<double>{1, 0, 0, 1, 2, 0, 0, -1}));
   });
 }
 

@@ -11,7 +11,7 @@ from manymat.device_array import DeviceArray
 from support import checks
 
 NAMES = "cholesky cholesky_solve cholesky_inverse solve_triangular lu_factor lu_solve slogdet qr lstsq pinv"
-OPS = [OPERATIONS[name] for name in (*NAMES.split(), "solve", "solve:pos", "inv", "inv:pos")]
+OPS = [OPERATIONS[name] for name in (*NAMES.split(), "solve", "solve:pos", "inv", "inv:pos", "matrix_exp")]
 BY_PANELS = mm.tuning.Choice("memory", 32, 4, 1, "blocked", 16, 64)
 on_gpus = on("emulator", "torch-cuda")
 

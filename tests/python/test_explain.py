@@ -16,7 +16,9 @@ def test_small_square_matrices_need_no_workspace(backend, op, dtype):
         assert isinstance(plan.kernel, str)
         assert plan.kernel
         assert len(plan.steps) >= 1
-        assert plan.workspace_bytes == 0
+        # A function of a decomposition that went to LAPACK keeps its factors there.
+        is_composed = len(plan.steps) > 1 and plan.steps[0].description.endswith("LAPACK")
+        assert (plan.workspace_bytes > 0) == is_composed
 
 
 @operations_named("inv", "inv:pos", "solve", "solve:pos", "slogdet")

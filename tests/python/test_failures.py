@@ -129,7 +129,7 @@ def test_status_has_the_broadcast_batch_shape(backend, op):
     np.testing.assert_array_equal(np.isnan(x).all(axis=(-2, -1)), status != 0)
 
 
-@each_operation(lambda op: op.takes_errors and op.singular != "fails")
+@each_operation(lambda op: op.takes_errors and op.singular in ("reported", "fine"))
 def test_where_a_singular_matrix_is_no_failure_nothing_is_raised(backend, op):
     operands = op.sample()
     make_singular(operands[0], 3, pivot=2)

@@ -89,11 +89,11 @@ def test_bad_matrices_among_good_ones(op, dtype):
     operands[0][0, N - 1, 3] = np.inf
     make_singular(operands[0], 2, pivot=50)
     result, status = op(*operands, errors="status")
-    assert status.tolist() == [-1, 0, 0 if op.singular == "fine" else 50, 0]
+    assert status.tolist() == [-1, 0, {"fine": 0, "outside": -3}.get(op.singular, 50), 0]
     assert_same_bits(take(result, [1, 3]), take(good, [1, 3]))
     for x in as_tuple(result):
         assert x.dtype.kind == "i" or np.isnan(x[0]).all()
-        assert np.isnan(x[2]).all() if op.singular == "fails" else not np.isnan(x[2]).any()
+        assert np.isnan(x[2]).all() if op.singular in ("fails", "outside") else not np.isnan(x[2]).any()
 
 
 @each_operation(lambda op: op.solves)

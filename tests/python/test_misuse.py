@@ -44,7 +44,7 @@ def test_a_last_operand_that_does_not_fit(backend, op, shape):
     *others, _ = op.sample()
     with pytest.raises(ValueError) as caught:
         backend.run(op, *others, ones(*shape))
-    assert_mentions(caught, op, "b|c", "7")
+    assert_mentions(caught, op, "b|c|v", "7")
 
 
 @each_operation(lambda op: op.solves)

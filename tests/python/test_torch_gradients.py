@@ -62,7 +62,7 @@ def test_sizes_with_nan_in_the_padding(case, dtype):
     assert not ga[~(inside[:, :, None] & inside[:, None])].any()
 
 
-@pytest.mark.parametrize("name", ["cholesky", "eigh", "eigvalsh", "inv:pos", "solve:pos"])
+@pytest.mark.parametrize("name", ["cholesky", "eigh", "eigvalsh", "inv:pos", "solve:pos", "sqrtmh", "expmh"])
 def test_a_hermitian_operand_has_a_hermitian_gradient_and_its_other_triangle_is_not_read(name):
     case, (a, *others) = CASES[name], CASES[name].sample("complex128")
     function = getattr(mm, name.split(":")[0])
@@ -73,7 +73,7 @@ def test_a_hermitian_operand_has_a_hermitian_gradient_and_its_other_triangle_is_
     torch.testing.assert_close(found, gradients(total(case(*whole)), whole))
 
 
-@each_case("cholesky_solve", "cholesky_inverse", "solve_triangular")
+@each_case("cholesky_solve", "cholesky_inverse", "cholesky_update", "solve_triangular")
 def test_a_triangle_s_gradient_is_zero_outside_it_whatever_lies_there(case):
     a, *others = case.sample("complex128")
     clean, dirty = leaves([a, *others]), leaves([np.where(np.tri(N, dtype=bool), a, np.nan), *others])
@@ -84,7 +84,15 @@ def test_a_triangle_s_gradient_is_zero_outside_it_whatever_lies_there(case):
 
 FALLIBLE = [name for name in CASES if ":" not in name and name not in ("matmul", "gemm")]
 FALLIBLE += ["solve:pos", "solve_triangular:right", "lu_factor:tall", "qr:r", "qr:complete", "svd:wide"]
-FALLIBLE += ["eigh:general", "eigvalsh:general", "pinv:cut", "lstsq:cut"]
+FALLIBLE += [
+    "eigh:general",
+    "eigvalsh:general",
+    "pinv:cut",
+    "lstsq:cut",
+    "powmh:cut",
+    "polar:tall",
+    "polar:wide",
+]
 
 
 @each_case(*FALLIBLE)
@@ -265,6 +273,50 @@ def test_rtol_has_a_gradient_of_zero_and_a_rank_has_none():
     assert not gradients(mm.pinv(a, rtol=rtol).sum(), [rtol])[0].any()
     rank = mm.matrix_rank(a, rtol=rtol)
     assert (rank.tolist(), rank.requires_grad) == ([2, 3], False)
+
+
+@each_wide_dtype
+@pytest.mark.parametrize("name", ["sqrtmh", "logmh", "expmh", "powmh", "polar", "matrix_exp"])
+@pytest.mark.parametrize("values", [(1, 1, 1), (2, 2, 5), (2, 2 + 1e-13, 2 + 1e-7)], ids=str)
+def test_matrix_functions_at_repeated_values(dtype, name, values):
+    q = np.linalg.qr(Draw(dtype, ()).any()).Q
+    a = np.stack([np.diag(values), (q * values) @ q.conj().T]).astype(dtype)
+    check_first_order(CASES[name], leaves([a]))
+
+
+def test_the_root_and_the_rotation_of_the_identity():
+    g = torch.arange(9.0).reshape(3, 3)
+    a = torch.eye(3, requires_grad=True)
+    torch.testing.assert_close(gradients((mm.sqrtmh(a) * g).sum(), [a])[0], (g + g.T) / 4)
+    torch.testing.assert_close(gradients((mm.polar(a).unitary * g).sum(), [a])[0], (g - g.T) / 2)
+
+
+@pytest.mark.parametrize("values", [(2, 2, -1), (3, 1, 0), (1, 1, 0)], ids=str)
+def test_the_nearest_rotation_of_a_reflection_or_of_points_in_a_plane(values):
+    check_first_order(CASES["polar:proper"], leaves([np.diag(values).astype(float)]))
+
+
+@each_wide_dtype
+def test_powers_of_a_singular_matrix(dtype):
+    a, hermitian = np.diag([0, 0, 2]).astype(dtype), CASES["powmh"]
+    check_first_order(lambda x: hermitian(x @ x.mH, p=2), leaves([a]))
+    check_first_order(lambda x: hermitian(x @ x.mH, rtol=0.01), leaves([a]))
+    (x,) = leaves([a])
+    assert gradients(total([mm.sqrtmh(x)]), [x])[0].isnan().all()
+
+
+@each_case("sqrtmh", "logmh", "powmh")
+def test_a_matrix_outside_the_domain_has_a_gradient_of_nan_unless_it_is_masked_out(case):
+    (a,) = leaves([np.stack([np.eye(N), -np.eye(N)])])
+    assert gradients(total(case(a, errors="nan")), [a])[0][1].isnan().all()
+    assert not gradients(case(a, errors="nan")[0][0].sum(), [a])[0][1].any()
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_exponential_s_gradient_scales_with_the_loss(scale):
+    inputs = leaves(CASES["matrix_exp"].sample("float64"))
+    plain, scaled = (gradients(mm.matrix_exp(*inputs).sum() * s, inputs)[0] for s in (1, scale))
+    torch.testing.assert_close(scaled / scale, plain, rtol=1e-12, atol=0)
 
 
 def test_a_complete_q_has_a_gradient_only_where_a_settles_it():

@@ -142,25 +142,26 @@ class Exponential {
     return value;
   }
 
-  // Near overflow a power of two is kept apart, since infinities would square to NaN.
-  MANYMAT_INLINE void square(Index squarings, bool is_wild) {
-    Index apart(0);
+  // Infinities would square to NaN. So a square that overflows is done again with a power of two kept apart,
+  // and is the last: where more were due, that power is past the range.
+  MANYMAT_INLINE void square(Index left, bool is_wild) {
+    Index apart(0), exponent(0);
     MANYMAT_UNROLL_BY(1)
-    for (int done = 0; team_.anywhere(Index(done) < squarings); ++done) {
-      const Mask goes_on = Index(done) < squarings;
-      if (is_wild) {
-        Index exponent(0);
-        measure<sum>(exponent);
-        exponent = select(goes_on, maximum(exponent - Index(safe_for_square), -apart), Index(0));
-        const PowerOfTwo<Real> scaled(-exponent);
-        powers_.template map<matrices<sum>, matrices<sum>>([&](S* x, bool) { x[sum] = scaled(x[sum]); });
-        apart = select(goes_on, minimum((apart + exponent) * Index(2), Index(4 * bias)), apart);
-      }
+    for (; team_.anywhere(left > Index(0)); left = left - Index(1)) {
       powers_.template keep<0>();
       powers_.template subtract<0, 0, true>();
-      if (any(!goes_on))
+      Mask overflows = false;
+      if (is_wild) overflows = (!measure<sum>(exponent)) & (left > Index(0));
+      if (const Mask stays = overflows | (left <= Index(0)); any(stays))
         powers_.template map<matrices<0, sum>, matrices<sum>>(
-            [&](S* x, bool) { x[sum] = select(goes_on, x[sum], x[0]); });
+            [&](S* x, bool) { x[sum] = select(stays, x[0], x[sum]); });
+      if (!is_wild || !team_.anywhere(overflows)) continue;
+      measure<sum>(exponent);
+      exponent = select(overflows, exponent - Index(safe_for_square), Index(0));
+      const PowerOfTwo<Real> scaled(-exponent);
+      powers_.template map<matrices<sum>, matrices<sum>>([&](S* x, bool) { x[sum] = scaled(x[sum]); });
+      apart = select(overflows, select(left > Index(1), Index(2 * bias), exponent + exponent), apart);
+      left = select(overflows, Index(2), left);
     }
     const PowerOfTwo<Real> unscaled(apart);
     powers_.go_home();

@@ -33,11 +33,27 @@ MANYMAT_INLINE void multiply_row(Team team, const Entry& entry, S* buffer, View 
 // U ← U diag(weights) Wᵀ, where U is m x n. Ends with a sync().
 template <class Team, class Left, class Right, class Real, class S>
 MANYMAT_INLINE void recombine(Team team, Left u, int m, const Real* weights, Right w, int n, S* buffer) {
-  each_step<Left>(m, [&](int i) {
-    detail::multiply_row(
-        team, [&](int k) { return u(i, k) * weights[k]; }, buffer, w, n, n,
-        [&](int j, S value) { u(i, j) = value; });
-  });
+  constexpr int width = Left::most_columns;
+  if constexpr (width != dynamic && width <= 16) {
+    // A short row fits a thread's registers, so the rows of a tall matrix need not take turns.
+    MANYMAT_UNROLL_BY(1)
+    for (int i = team.rank; i < m; i += Team::size) {
+      S row[width];
+      each<width>(0, n, [&](int k) { row[k] = u(i, k) * weights[k]; });
+      each_step<Right>(n, [&](int j) {
+        S sum(0);
+        each<width>(0, n, [&](int k) { sum = plus_product(sum, row[k], w(j, k)); });
+        u(i, j) = sum + S(0);
+      });
+    }
+    team.sync();
+  } else {
+    each_step<Left>(m, [&](int i) {
+      detail::multiply_row(
+          team, [&](int k) { return u(i, k) * weights[k]; }, buffer, w, n, n,
+          [&](int j, S value) { u(i, j) = value; });
+    });
+  }
 }
 
 // `to` = scaled(V diag(weights) Vᴴ), exactly Hermitian, where V is m x n and may be `to`. From the last row

@@ -41,7 +41,11 @@ MANYMAT_INLINE Index apply_function(Team team, const Options& options, const Rea
     const Mask counts = bands.d[k] > cutoff;
     Unbounded<Real> value;
     if (function == Function::exponential) {
-      value = exponential_of(PowerOfTwo<Real>(-exponent)(bands.d[k]));
+      // Far past overflow only the differences count: they decide the signs of the infinities.
+      const PowerOfTwo<Real> unscaled(-exponent);
+      const Real far(4096);
+      value = exponential_of(
+          select(unscaled(most) > far, unscaled(bands.d[k] - most) + far, unscaled(bands.d[k])));
     } else {
       const Unbounded<Real> given = unbounded(select(counts, bands.d[k], Real(1)), -exponent);
       value = function == Function::root    ? root_of(given)

@@ -6,7 +6,19 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .._core import COMPLETE, RIGHT
 from .namespace import Request
-from .rules import determinants, eigen, factors, hermitian, least_squares, products, singular, solves
+from .rules import (
+    determinants,
+    eigen,
+    exponential,
+    factors,
+    hermitian,
+    least_squares,
+    polar,
+    products,
+    singular,
+    solves,
+    spectral,
+)
 from .rules.point import Rule
 
 Shape: TypeAlias = tuple[Any, ...]  # of integers, or a framework's symbols for them
@@ -34,6 +46,7 @@ ROWS = {
     "cholesky": Row("nn->nn", factors.CHOLESKY),
     "cholesky_solve": Row("nn,nk->nk", solves.CHOLESKY_SOLVE),
     "cholesky_inverse": Row("nn->nn", solves.CHOLESKY_INVERSE),
+    "cholesky_update": Row("nn,nk->nn", factors.CHOLESKY_UPDATE),
     "solve_triangular": Row("nn,nk->nk", solves.TRIANGULAR, (RIGHT, "nn,kn->kn")),
     "lu_factor": Row("mn->mn,r", factors.LU, raises=False),
     "lu_solve": Row("nn,n,nk->nk", solves.LU_SOLVE),
@@ -56,6 +69,12 @@ ROWS = {
     "matrix_rank": Row("mn,->", None),
     "pinv": Row("mn,->nm", least_squares.PINV),
     "lstsq": Row("mn,mk,->nk,", least_squares.LSTSQ),
+    "matrix_exp": Row("nn->nn", exponential.MATRIX_EXP),
+    "sqrtmh": Row("nn->nn", spectral.SQRTMH),
+    "logmh": Row("nn->nn", spectral.LOGMH),
+    "expmh": Row("nn->nn", spectral.EXPMH),
+    "powmh": Row("nn,->nn", spectral.POWMH),
+    "polar": Row("mn->mn,nn", polar.POLAR),
 }
 
 

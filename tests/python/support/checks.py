@@ -50,12 +50,26 @@ def _gram(factor):
     return lower @ adjoint(lower)
 
 
-def cholesky(a, factor):
-    a = hermitian_from_lower(widen(a))
-    _assert_ratio(_norm(_gram(factor) - a), a.shape[-1] * _norm(a) * roundoff(factor.dtype), 30)
+def _assert_is_factor(factor):
     assert not np.triu(factor, 1).any()
     assert not diagonal(factor).imag.any()
     assert (diagonal(factor).real > 0).all()
+
+
+def cholesky(a, factor):
+    a = hermitian_from_lower(widen(a))
+    _assert_ratio(_norm(_gram(factor) - a), a.shape[-1] * _norm(a) * roundoff(factor.dtype), 30)
+    _assert_is_factor(factor)
+
+
+def cholesky_update(factor, v, updated, sign=1):
+    """A downdate's error is relative to the matrix that it starts from."""
+    before, change = _gram(factor), widen(v) @ adjoint(widen(v))
+    scale = (
+        factor.shape[-1] * np.maximum(_norm(before), _norm(before + sign * change)) * roundoff(updated.dtype)
+    )
+    _assert_ratio(_norm(_gram(updated) - before - sign * change), scale, 30)
+    _assert_is_factor(updated)
 
 
 def cholesky_solve(factor, b, x):
@@ -277,3 +291,63 @@ def eigvals(a, w):
     _assert_ratio(reference.singular_values(shifted).min(axis=-1, initial=np.inf), scale[..., None], 20)
     _assert_ratio(abs(widen(w).sum(axis=-1) - diagonal(widen(a)).sum(axis=-1)), scale, 20)
     _assert_spectrum_order(a, w)
+
+
+def _assert_near(x, exact, size, threshold):
+    _assert_ratio(_norm(widen(x) - exact), x.shape[-1] * roundoff(x.dtype) * size, threshold)
+
+
+def exponential(a, x, exact):
+    _assert_near(x, exact, _norm(exact) * np.maximum(_norm(widen(a)), 1), 1000)
+
+
+def matrix_exp(a, x):
+    exponential(a, x, reference.matrix_exp(a))
+
+
+def _assert_hermitian(x):
+    assert np.array_equal(x, adjoint(x))
+
+
+def _assert_semidefinite(x, negatives=0):
+    _assert_hermitian(x)
+    below = np.maximum(-reference.eigenvalues(x)[..., negatives:], 0).max(axis=-1, initial=0)
+    _assert_ratio(below, x.shape[-1] * _norm(widen(x)) * roundoff(x.dtype), 200)
+
+
+def sqrtmh(a, x):
+    """Only one semidefinite matrix squares to A, and this test of it holds at any condition."""
+    a = hermitian_from_lower(widen(a))
+    _assert_ratio(_norm(widen(x) @ widen(x) - a), a.shape[-1] * _norm(a) * roundoff(x.dtype), 200)
+    _assert_semidefinite(x)
+
+
+def expmh(a, x):
+    exponential(hermitian_from_lower(a), x, reference.hermitian_function(a, np.exp))
+    _assert_hermitian(x)
+
+
+def logmh(a, x):
+    """Near the identity the logarithm vanishes, but the effect of rounding A does not."""
+    exact = reference.hermitian_function(a, np.log)
+    _assert_near(x, exact, np.maximum(_norm(exact), 1), 2000)
+    _assert_hermitian(x)
+
+
+def powmh(a, x, p):
+    exact = reference.hermitian_function(a, lambda w: w ** np.asarray(p, w.dtype)[..., None, None])
+    _assert_near(x, exact, _norm(exact), 2000)
+    _assert_hermitian(x)
+
+
+def polar(a, unitary, positive, proper=False):
+    m, n = a.shape[-2:]
+    error = _norm(widen(unitary) @ widen(positive) - widen(a))
+    _assert_ratio(error, max(m, n) * _norm(widen(a)) * roundoff(unitary.dtype), 200)
+    _assert_orthonormal(unitary if m >= n else adjoint(unitary), roundoff(unitary.dtype), 200)
+    _assert_semidefinite(positive, negatives=int(proper))
+    if proper:
+        assert (np.linalg.det(unitary) > 0).all()
+        # The negative eigenvalue must be the least in size.
+        negative = np.maximum(-reference.eigenvalues(positive)[..., :2].sum(axis=-1), 0)
+        _assert_ratio(negative * (n > 1), n * _norm(widen(a)) * roundoff(unitary.dtype), 200)

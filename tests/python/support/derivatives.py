@@ -92,6 +92,9 @@ _ROWS = (
     Case("cholesky_solve:vector", lambda d: (d.dominant(), d.entries(N))),
     Case("cholesky_inverse", Draw.dominant),
     Case("cholesky_inverse:upper", Draw.dominant, _UPPER),
+    Case("cholesky_update", _system),
+    Case("cholesky_update:down", lambda d: (d.dominant(), d.entries(N) / 2),
+         _UPPER | {"downdate": True}),
     Case("solve_triangular", _system, {"upper": False}),
     Case("solve_triangular:unit", _system, {"upper": True, "unitriangular": True}),
     Case("solve_triangular:right", lambda d: (d.dominant(), d.any(2, N)), {"upper": True, "left": False}),
@@ -144,6 +147,17 @@ _ROWS = (
     Case("lstsq:tall", lambda d: (d.spread(N, 2), d.entries(N))),
     Case("lstsq:wide", lambda d: (d.shared().spread(2, N), d.any(2, 2))),
     Case("lstsq:cut", lambda d: (d.spread(N + 1, N), d.any(N + 1, 2)), {"rtol": [0.5]}),
+    Case("matrix_exp", Draw.any),
+    Case("sqrtmh", Draw.dominant, hermitian=_FIRST),
+    Case("logmh", Draw.dominant, hermitian=_FIRST),
+    Case("expmh", Draw.any, hermitian=_FIRST),
+    Case("powmh", Draw.dominant, {"p": -0.5}, _FIRST),
+    Case("powmh:each", lambda d: (d.shared().dominant(), d.entries(*d.batch).real.copy()), hermitian=_FIRST),
+    Case("powmh:cut", Draw.dominant, {"p": -1.5, "rtol": 0.55}, _FIRST),
+    Case("polar", Draw.spread),
+    Case("polar:tall", lambda d: d.spread(N, 2)),
+    Case("polar:wide", lambda d: d.spread(2, N)),
+    Case("polar:proper", lambda d: d.spread(N, N).real + 0, {"proper": True}),
 )
 # fmt: on
 

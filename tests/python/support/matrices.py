@@ -123,6 +123,32 @@ def hermitian(source, n):
     yield _hermitian_part(source.gaussian(n, n)) * np.outer(kept, kept)
 
 
+def semidefinite(source, n):
+    yield from positive(source, n)
+    for a in singular(source, n):
+        yield _hermitian_part(a @ adjoint(a))
+
+
+def safely_positive(source, n):
+    """With conditions of at most 100, for the functions that are held to a relative error."""
+    for a in semidefinite(source, n):
+        yield a + np.eye(n) * max(np.linalg.norm(a, 2), 1) / 99
+
+
+def _with_moderate_norms(kinds):
+    """Whose exponentials are in range, and need from no squarings to several."""
+    for turn, a in enumerate(kinds):
+        yield a * (3, 1e-3, 0.4, 20)[turn % 4] / (np.linalg.norm(a, 2) or 1)
+
+
+def moderate(source, n):
+    return _with_moderate_norms(nonnormal(source, n))
+
+
+def moderate_hermitian(source, n):
+    return _with_moderate_norms(hermitian(source, n))
+
+
 def nonnormal(source, n):
     yield from general(source, n)
     a = source.gaussian(n, n)
@@ -153,9 +179,9 @@ def benign(family, source, batch, n):
     if n == 0 or 0 in batch:
         return source.gaussian(*batch, n, n)
     values = source.near_one(*batch, n)
-    if family is positive:
+    if family in (positive, semidefinite, safely_positive):
         return source.with_eigenvalues(abs(values))
-    if family is hermitian:
+    if family in (hermitian, moderate_hermitian):
         return source.with_eigenvalues(abs(values) * source.rng.choice([-1, 1], values.shape))
     a = source.with_singular_values(values)
     if family is triangular:

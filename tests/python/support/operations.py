@@ -29,7 +29,7 @@ class Operation:
     fields: tuple = ()  # of the named tuple, where there are several results
     result_types: tuple = ("same",)  # or "real", "complex", "int32" or "rank"
     reads: str = "all"  # or the lower "triangle", or that of a "hermitian" matrix
-    singular: str = "fails"  # or is "reported" in the status alone, or is "fine"
+    singular: str = "fails"  # or is "reported" in the status alone, is "outside" the domain, or is "fine"
     takes_errors: bool = True
     takes_sizes: bool = False
     square_only: bool = True
@@ -143,6 +143,18 @@ _ROWS = (
     Operation("lstsq", "nn,nk->nk,", matrices.general, checks.lstsq, _system, fields=("solution", "rank"),
               result_types=("same", "rank"), **_ANY_MATRIX),
     Operation("pinv", "nn->nn", matrices.general, checks.pinv, **_ANY_MATRIX),
+    Operation("matrix_exp", "nn->nn", matrices.moderate, checks.matrix_exp, singular="fine", scalable=False),
+    Operation("sqrtmh", "nn->nn", matrices.semidefinite, checks.sqrtmh, reads="hermitian", singular="fine"),
+    Operation("logmh", "nn->nn", matrices.safely_positive, checks.logmh, reads="hermitian",
+              singular="outside"),
+    Operation("expmh", "nn->nn", matrices.moderate_hermitian, checks.expmh, reads="hermitian",
+              singular="fine", scalable=False),
+    Operation("powmh", "nn->nn", matrices.safely_positive, functools.partial(checks.powmh, p=-0.5),
+              options={"p": -0.5}, reads="hermitian", singular="outside"),
+    Operation("polar", "nn->nn,nn", matrices.general, checks.polar, fields=("unitary", "positive"),
+              result_types=("same", "same"), **_ANY_MATRIX),
+    Operation("cholesky_update", "nn,nk->nn", matrices.triangular, checks.cholesky_update,
+              lambda a, x: (a, a @ x), reads="triangle", singular="fine"),
     Operation("lu_factor", "nn->nn,n", matrices.general, checks.lu_factor, fields=("lu", "pivots"),
               result_types=("same", "int32"), singular="reported", square_only=False),
     Operation("lu_solve", "nn,n,nk->nk", matrices.invertible, checks.lu_solve,

@@ -1,6 +1,8 @@
 """Plain NumPy in a higher precision, whose wider exponent also keeps residuals from overflowing."""
 
 import numpy as np
+import pytest
+import scipy.linalg
 
 from .arrays import adjoint, diagonal
 
@@ -71,5 +73,30 @@ def singular_values(a):
     """LAPACK's, in double precision, scaled so that none overflows."""
     wide = a if a.dtype.char in "gG" else widen(a)
     largest = abs(wide).max(axis=(-2, -1), keepdims=True, initial=0)
-    unit = (wide / np.where(largest == 0, 1, largest)).astype(complex if wide.dtype.kind == "c" else float)
+    unit = in_double(wide / np.where(largest == 0, 1, largest))
     return np.linalg.svdvals(unit) * largest[..., 0]
+
+
+def in_double(a):
+    return a.astype(complex if a.dtype.kind == "c" else float)
+
+
+def matrix_exp(a):
+    """SciPy's, in double precision."""
+    return scipy.linalg.expm(in_double(a)) if a.size else a
+
+
+def hermitian_function(a, function):
+    """By LAPACK's eigenvectors in double precision, and `function` in a higher one."""
+    full = hermitian_from_lower(widen(a))
+    largest = abs(full).max(axis=(-2, -1), keepdims=True, initial=0)
+    w, v = np.linalg.eigh(in_double(full / np.where(largest == 0, 1, largest)))
+    return (v * function(w[..., None, :] * largest)) @ adjoint(v)
+
+
+def by_mpmath(function, a):
+    """Of one matrix, to 60 digits. `function` takes mpmath and the matrix."""
+    mpmath = pytest.importorskip("mpmath")
+    with mpmath.workdps(60):
+        exact = function(mpmath, mpmath.matrix(in_double(a).tolist()))
+        return np.array(exact.tolist(), complex)

@@ -1,6 +1,6 @@
 """Cholesky, LU and QR."""
 
-from ..._core import ADJOINT, RIGHT, UNIT_DIAGONAL, UPPER
+from ..._core import ADJOINT, DOWNDATE, RIGHT, UNIT_DIAGONAL, UPPER
 from ..namespace import Array, Arrays
 from .point import Point, Rule
 from .vectors import null_gradient, null_tangent
@@ -30,6 +30,19 @@ def _cholesky_backward(at: Point, g: Array) -> Arrays:
         middle = xp.with_diagonal(middle, xp.diagonal_of(product).real)
     half = at.run("solve_triangular", xp.adjoint(lower), middle, flags=UPPER)
     return (at.run("solve_triangular", lower, half, flags=RIGHT),)
+
+
+def _update_forward(at: Point, d_factor: Array, dv: Array) -> Arrays:
+    # The factor of L Lᴴ ± V Vᴴ, whose change is the Hermitian part of 2 (dL Lᴴ ± dV Vᴴ).
+    xp, (factor, v) = at.xp, at.operands
+    own = at.product(xp.tril(as_lower(at, d_factor)), xp.adjoint(xp.tril(as_lower(at, factor))), scale=2)
+    return _cholesky_forward(at, own + at.product(dv, xp.adjoint(v), scale=-2 if at.has(DOWNDATE) else 2))
+
+
+def _update_backward(at: Point, g: Array) -> Arrays:
+    xp, (factor, v), (whole,) = at.xp, map(at.finite, at.operands), _cholesky_backward(at, g)
+    own = xp.tril(at.product(whole, xp.tril(as_lower(at, factor)), scale=2))
+    return as_lower(at, own), at.product(whole, v, scale=-2 if at.has(DOWNDATE) else 2)
 
 
 def split_lu(at: Point, lu: Array) -> tuple[Array, Array]:
@@ -150,6 +163,7 @@ def _r_backward(at: Point, gr: Array) -> Arrays:
 
 
 CHOLESKY = Rule(_cholesky_forward, _cholesky_backward, results=(0,))
+CHOLESKY_UPDATE = Rule(_update_forward, _update_backward, operands=(0, 1), results=(0,))
 LU = Rule(_lu_forward, _lu_backward, results=(0, 1))
 QR = Rule(_qr_forward, _qr_backward, results=(0, 1))
 R_ALONE = Rule(_r_forward, _r_backward, operands=(0,))

@@ -19,11 +19,11 @@ def _over_gaps(at: Point, x: Array, w: Array, unused: Array = False) -> Array:
     return xp.divide(x, w[..., None, :] - w[..., None], excused)
 
 
-def _in_basis(at: Point, v: Array, tangent: Array) -> Array:
+def in_basis(at: Point, v: Array, tangent: Array) -> Array:
     return at.product(at.xp.adjoint(v), at.xp.hermitian_part(tangent), v)
 
 
-def _out_of_basis(at: Point, v: Array, x: Array) -> Array:
+def out_of_basis(at: Point, v: Array, x: Array) -> Array:
     half = at.product(v, x, at.xp.adjoint(v), scale=0.5)
     return half + at.xp.adjoint(half)
 
@@ -31,9 +31,9 @@ def _out_of_basis(at: Point, v: Array, x: Array) -> Array:
 def _changes(at: Point, w: Array, v: Array, da: Array, db: Array) -> tuple[Array, Array]:
     """P, and C's diagonal."""
     if db is None:
-        return _in_basis(at, v, da), at.xp.zeros_like(w)
-    stretch = _in_basis(at, v, db)
-    return _in_basis(at, v, da) - stretch * w[..., None, :], at.xp.diagonal_of(stretch).real * -0.5
+        return in_basis(at, v, da), at.xp.zeros_like(w)
+    stretch = in_basis(at, v, db)
+    return in_basis(at, v, da) - stretch * w[..., None, :], at.xp.diagonal_of(stretch).real * -0.5
 
 
 def _forward(at: Point, da: Array, db: Array = None) -> Arrays:
@@ -59,10 +59,10 @@ def _backward(at: Point, gw: Array, gv: Array) -> Arrays:
     gp = _over_gaps(at, gc, w, xp.zero_columns(gv))
     gp = xp.with_diagonal(gp, xp.zeros_like(w) if gw is None else gw)
     if len(at.wanted) == 1:
-        return (_out_of_basis(at, v, gp),)
+        return (out_of_basis(at, v, gp),)
     g_stretch = gp * -w[..., None, :]
     g_stretch = xp.with_diagonal(g_stretch, xp.diagonal_of(g_stretch) - xp.diagonal_of(gc).real * 0.5)
-    return _out_of_basis(at, v, gp), _out_of_basis(at, v, g_stretch)
+    return out_of_basis(at, v, gp), out_of_basis(at, v, g_stretch)
 
 
 def _values_forward(at: Point, da: Array, db: Array = None) -> Arrays:

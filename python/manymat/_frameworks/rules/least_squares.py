@@ -20,7 +20,7 @@ def _through_truncation(at: Point, inverse: Array, da: Array, has_rtols: bool) -
     xp, a = at.xp, at.operands[0]
     u, s, vh = at.run("svd", a)
     if at.cotangents:
-        u, s, vh, a = at.spare(u), at.spare(s, 1), at.spare(vh), _finite(at, a)
+        u, s, vh, a = at.spare(u), at.spare(s, 1), at.spare(vh), at.finite(a)
     rank = (inverse.mT * a).sum((-2, -1)).real[..., None]  # the trace of a projector
     is_kept = xp.indices(s.shape[-1], s) + 0.5 < rank
     is_across = is_kept[..., None] != is_kept[..., None, :]
@@ -48,11 +48,6 @@ def _pinv_forward(at: Point, da: Array, *rtols: Array) -> Arrays:
     return (_of_pseudo_inverse(at, at.operands[0], x, _through_truncation(at, x, da, bool(rtols))),)
 
 
-def _finite(at: Point, x: Array) -> Array:
-    """An operand. Wherever it is not finite, the NaN that it left in the results is enough."""
-    return at.xp.where(at.xp.isfinite(x), x, 0)
-
-
 def _no_gradient(at: Point, rtols: Arrays) -> Arrays:
     """The results do not change with `rtol`, until the rank does."""
     return [at.xp.zeros_like(rtol) for rtol in rtols]
@@ -61,7 +56,7 @@ def _no_gradient(at: Point, rtols: Arrays) -> Arrays:
 def _pinv_backward(at: Point, g: Array) -> Arrays:
     # The adjoint is the same map at Aᴴ.
     xp, (a, *rtols), x = at.xp, at.operands, at.spare(at.results[0])
-    gradient = _of_pseudo_inverse(at, xp.adjoint(_finite(at, a)), xp.adjoint(x), g)
+    gradient = _of_pseudo_inverse(at, xp.adjoint(at.finite(a)), xp.adjoint(x), g)
     return _through_truncation(at, x, gradient, bool(rtols)), *_no_gradient(at, rtols)
 
 
@@ -91,7 +86,7 @@ def _lstsq_backward(at: Point, g: Array, _: None) -> Arrays:
     gb = at.product(turned, g)
     if not at.wanted[0]:
         return None, gb, *_no_gradient(at, rtols)
-    a, b, x = _finite(at, a), _finite(at, b), xp.where(masked_columns(at, at.results[0], g), 0, at.results[0])
+    a, b, x = at.finite(a), at.finite(b), xp.where(masked_columns(at, at.results[0], g), 0, at.results[0])
     left = xp.join((-gb, b - at.product(a, x), at.product(turned, x)))
     right = xp.join((x, at.product(inverse, gb), g - at.product(xp.adjoint(a), gb)))
     gradient = _through_truncation(at, inverse, at.product(left, xp.adjoint(right)), bool(rtols))

@@ -56,6 +56,10 @@ class Point:
         """For each matrix, whether the loss leaves out all of its results."""
         return functools.reduce(operator.and_, (self.xp.is_zero(*pair) for pair in self.cotangents))
 
+    def finite(self, x: Array) -> Array:
+        """An operand. Wherever it is not finite, the NaN that it left in the results is enough."""
+        return self.xp.where(self.xp.isfinite(x), x, 0)
+
     def spare(self, x: Array, rank: int = 2, fill: Array = 0) -> Array:
         """A kernel's result, but `fill` where it failed and the loss is masked, since 0·NaN is NaN.
 
