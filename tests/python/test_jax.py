@@ -80,7 +80,7 @@ def test_both_modes_match_finite_differences(case):
 
 
 @on_both
-@each_case("cholesky", "solve:shared", "slogdet", "eigh")
+@each_case("cholesky", "solve:shared", "slogdet", "eigh", "matrix_exp", "powmh", "polar")
 def test_every_way_to_a_hessian_agrees(device, case):
     a, *others = arrays(case.sample("float64", ()))
 
@@ -129,6 +129,15 @@ def test_gradients_with_sizes_and_a_masked_failure():
         return sum(jnp.square(jnp.linalg.solve(a[i, :n, :n], b[:n])).sum() for i, n in ((0, 2), (2, N)))
 
     assert_close(*(jax.jit(jax.grad(f, (0, 1)))(*arrays([a, b[0]])) for f in (loss, peer)))
+
+
+@pytest.mark.parametrize(
+    ("name", "slope"), [("sqrtmh", 0.5), ("logmh", 1), ("expmh", np.e), ("powmh", -0.5), ("matrix_exp", np.e)]
+)
+def test_a_matrix_function_s_gradient_at_the_identity_is_its_slope(name, slope):
+    g = Draw("float64", ()).any()
+    found = jax.grad(lambda a: (CASES[name].call(a) * (g + g.T)).sum())(jnp.eye(N))
+    assert_close(found, slope * (g + g.T))
 
 
 def test_gradients_at_singular_matrices_and_ties():

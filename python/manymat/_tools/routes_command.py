@@ -52,7 +52,10 @@ def _gpu_routes(trial: Trial, dtype: str, batch: int | None) -> str:
         operands = placeholders(
             trial.operands, shape, dtype, batch or max(_LEAST_BATCH, full_batch(trial, shape, dtype))
         )
-        step = manymat.explain(trial.function, *operands, **trial.call_options).steps[-1]
+        steps = manymat.explain(trial.function, *operands, **trial.call_options).steps
+        step = steps[-1]
+        if step.program == "average":  # which ends a function of a decomposition
+            return f"as `{steps[0].program}`"
         vendor = "cuSOLVER" if "cuSOLVER" in step.description else "cuBLAS"
         names = {"registers": "chip", "memory": "memory", "vendor": vendor}
         return "panels" if step.choice.method == "blocked" else names[step.choice.route]
@@ -70,7 +73,9 @@ def _cpu_routes(trial: Trial, dtype: str) -> str:
             )
             for slot in trial.operands
         ]
-        return "LAPACK" in manymat.explain(trial.function, *operands, **trial.call_options).kernel
+        return (
+            "LAPACK" in manymat.explain(trial.function, *operands, **trial.call_options).steps[0].description
+        )
 
     last = bisect.bisect_left(_CPU_SIZES, True, key=goes_to_lapack)
     return "lanes" if last == len(_CPU_SIZES) else f"lanes to {last}, LAPACK"
