@@ -66,7 +66,9 @@ KernelSource source_of(const tuning::Problem& problem, const tuning::Choice& cho
   }
   if (is_blocked) {
     const kernel::Panels plan = tuning::plan_panels(problem, choice, device);
-    arguments += ", Panels{" + joined({plan.width, plan.span, plan.held_rows, plan.staged_rows}) + "}";
+    arguments += ", Panels{" +
+                 joined({plan.width, plan.span, plan.held_rows, plan.staged_rows, int(plan.shares_vectors)}) +
+                 "}";
   }
   const std::string crew =
       is_blocked ? "#define MANYMAT_CREW " + joined({int(tuning::wants_crew(problem))}) + "\n" : "";

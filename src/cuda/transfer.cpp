@@ -88,7 +88,6 @@ bool can_host(const Job& job, const Operand& operand, const Slot& slot, bool is_
          (is_factor || (has_packed_rows(operand) && !operand.conjugate));
 }
 
-// Panels are so much faster on aligned rows that a copy at the end pays.
 bool has_vector_rows(const Job& job, const Operand& operand) {
   return operand.row_stride % vector_bytes == 0 &&
          matrices_are_aligned(operand, job.work.batch, vector_bytes);
@@ -146,8 +145,9 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
   const bool by_panels = choice.method == tuning::Method::blocked;
   Long shared = sizeof(kernel::DirectoryEntry), workspace = 0, room = device.shared_per_block,
        most_shared = room;
+  const kernel::Panels panels = by_panels ? tuning::plan_panels(problem, choice, device) : kernel::Panels{};
   if (by_panels) {
-    shared += kernel::StageLayout{element}.bytes(tuning::plan_panels(problem, choice, device));
+    shared += kernel::StageLayout{element}.bytes(panels);
     // Products live on the cache, which has what shared memory leaves.
     most_shared = std::max(work.dims.m, work.dims.n) * Long{job.program->traits.bulges ? 5 : 2} * element;
   }
@@ -155,23 +155,26 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
   // Up to 64, the direct methods promise to do without a workspace.
   const bool is_spectral = tuning::is_spectral(job.program->traits);
   const bool is_small = std::max(work.dims.m, work.dims.n) <= 64 && !(by_panels && is_spectral);
-  const auto place = [&](Long bytes, int pitch = 0, bool is_busy = false) {
-    const bool is_shared = fits(bytes) || ((is_small || is_busy) && shared + bytes + vector_bytes <= room);
+  const auto place = [&](Long bytes, int pitch = 0, bool must_be_shared = false) {
+    const bool is_shared =
+        must_be_shared || fits(bytes) || (is_small && shared + bytes + vector_bytes <= room);
     const Long unit = is_shared ? vector_bytes : line_bytes;
     Long& used = is_shared ? shared : workspace;
     return kernel::Residence{is_shared ? Kind::shared : Kind::workspace,
                              std::exchange(used, used + (bytes + unit - 1) / unit * unit), pitch};
   };
+  const bool condenses = by_panels && job.program->traits.condenses;
+  if (condenses)
+    launch.vectors = place(spectral_room(job, choice).all_vectors() * element, 0, panels.shares_vectors);
   const Long longest = job.program->traits.posts_columns || job.program->traits.reorders_rows
                            ? std::max(work.dims.m, work.dims.n)
                            : 0;
   launch.board = place(longest * element);
   launch.tags = place(longest * Long{sizeof(int)});
-  const bool condenses = by_panels && job.program->traits.condenses;
+
   launch.spare = place(std::max(by_panels ? spare_elements(job, choice.span) : 0,
                                 condenses ? spectral_elements(job, choice) : 0) *
                        element);
-  if (condenses) launch.vectors = place(spectral_room(job, choice).all_vectors() * element, 0, is_spectral);
 
   // The small slots come last in a program, and should be the ones to get shared memory.
   const kernel::Slots slots = job.program->slots(work.dims, job.variant);
@@ -186,9 +189,11 @@ MemoryPlan choose_residences(const Job& job, const tuning::Choice& choice, const
       launch.stores[slot.output].access = access(work.outputs[slot.output]);
     const bool is_large = !fits(Long{slot.rows} * slot.columns * entry),
                is_padded = by_panels && is_large && slot.columns > 16;
+    // An inverse passes over its matrix so often that aligned rows are worth a copy at the end.
+    const bool wants_vectors =
+        is_padded && !is_small && job.program->traits.inverts && work.sizes.data == nullptr;
     if (is_large && slot.output != none && can_host(job, work.outputs[slot.output], slot) &&
-        (!is_padded || is_small || work.sizes.data != nullptr || std::getenv("OLD") ||
-         has_vector_rows(job, work.outputs[slot.output]))) {
+        (!wants_vectors || has_vector_rows(job, work.outputs[slot.output]))) {
       launch.slots[number] = {Kind::output, 0, int(work.outputs[slot.output].row_stride / entry)};
     } else if (is_large && slot.read_only && (by_panels || work.sizes.data == nullptr) &&
                can_host(job, work.inputs[slot.input], slot, by_panels)) {

@@ -174,15 +174,18 @@ double cost_of_solver(const Problem& problem, const cuda::DeviceInfo& device) {
          busy * count / device.multiprocessors;
 }
 
-// The same for its decompositions, which take one matrix at a time, except for the Hermitian one.
+// The same for its decompositions. They take a few matrices at a time, except for a long batch of Hermitian
+// ones. Our own kernels are to win even for the shortest batch of a regime.
 double cost_of_decomposition(const Problem& problem, const cuda::DeviceInfo& device) {
   const kernel::Traits& traits = problem.traits();
-  const double m = problem.extents.m, n = problem.extents.n, count = typical_batch(problem, device);
-  const double words = size_of(problem.type) / 4.0;
+  const double m = problem.extents.m, n = problem.extents.n, words = size_of(problem.type) / 4.0;
+  const double count = problem.regime == Regime::several ? 3 : typical_batch(problem, device);
   const bool is_batched = traits.rotations == 1;
-  const double waiting = n * (traits.bulges ? 300000 : is_batched ? 18000 : 60000) * std::cbrt(words);
-  const double busy = m * n * n * (is_batched ? 0.4 : 2) * words / device.multiprocessors;
-  return waiting * (is_batched ? 1 : count) + busy * count;
+  const double turns =
+      std::max(1.0, is_batched ? 0.9 * std::min(count, 8.0) : count * (traits.bulges ? 0.45 : 0.65));
+  const double column = traits.bulges ? 260000 : is_batched ? 17000 : 45000;
+  const double busy = m * n * n * (is_batched ? 0.75 : 2) * words / device.multiprocessors;
+  return n * column * std::pow(words, 0.2) * turns + busy * count;
 }
 
 }  // namespace

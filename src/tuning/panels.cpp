@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "manymat/gpu/spectral_room.hpp"
+
 namespace manymat::tuning {
 namespace {
 
@@ -57,16 +59,17 @@ int usual_warps(const Problem& problem) {
   return std::clamp(int(std::bit_ceil(unsigned(lines))) / warp_size * (is_short ? 2 : 1), 2, most_warps);
 }
 
-// Fitted on an H100: the cycles that a column waits, and that an entry takes in each of them.
+// Fitted on an H100, in cycles for each entry of each step, for each entry, and for each step.
 double cost_of_spectrum(const Problem& problem, const cuda::DeviceInfo& device) {
   const kernel::Traits& traits = problem.traits();
   const double m = problem.extents.m, n = problem.extents.n, words = size_of(problem.type) / 4.0;
   const double slowdown = is_double(problem.type) ? std::max(1.0, device.float64_slowdown / 4.0) : 1;
-  const double vectors = problem.extents.k != 0 ? 1 : 0.6;
-  const double waiting = n * (traits.bulges ? 400 * n : 7000 * traits.passes) * std::sqrt(words);
-  const double busy = m * n * n * (traits.bulges ? 1.5 : 0.12 * traits.passes) * words * slowdown;
-  const double together = problem.regime == Regime::few ? 1 : most_warps / double(usual_warps(problem));
-  return vectors * (busy + waiting / together);
+  const double share = (problem.extents.k != 0 ? 1 : 0.7) * (traits.passes == 2 ? 1.65 : 1) * slowdown;
+  if (problem.regime != Regime::few)
+    return share * m * n * (traits.bulges ? 3 * n * std::pow(words, 1.3) : (0.16 * n + 16) * words);
+  return share * n *
+         (traits.bulges ? 0.9 * n * n * words + 600 * n * std::sqrt(words)
+                        : 0.085 * m * n * words + 10000 * std::sqrt(words));
 }
 
 }  // namespace
@@ -113,6 +116,12 @@ bool can_use_panels(const Problem& problem, const Choice& choice, const cuda::De
 
 kernel::Panels plan_panels(const Problem& problem, const Choice& choice, const cuda::DeviceInfo& device) {
   kernel::Panels plan{choice.panel, choice.span};
+  if (is_spectral(problem.traits())) {
+    const Long bytes = kernel::SpectralRoom{problem.extents, plan, size_of(problem.type)}.all_vectors() *
+                       size_of(problem.type);
+    plan.shares_vectors = problem.extents.m < largest_bucket &&
+                          stage_of(problem).bytes(plan) + bytes + 1024 <= device.shared_per_block;
+  }
   if (!holds_panels(problem)) return plan;
   const int rows = kernel::round_up(problem.extents.m, warp_size),
             room = rows_in_shared_memory(problem, choice.panel, device);

@@ -5,46 +5,21 @@
 #include "manymat/algorithm/reflection.hpp"
 #include "manymat/blocked/matrix_vector.hpp"
 #include "manymat/blocked/product.hpp"
-#include "manymat/gpu/spectral_room.hpp"
+#include "manymat/blocked/room.hpp"
 
 namespace manymat::kernel::blocked {
 
-template <class S>
-struct Room : SpectralRoom {
-  using Real = RealOf<S>;
-
-  S *vectors, *matrices;
-
-  MANYMAT_INLINE Grid<S> reflections() const { return {matrices + matrix(), pitch(), 1}; }
-  MANYMAT_INLINE Real* band(int number) const {
-    return reinterpret_cast<Real*>(vectors + bands()) + number * vector(dims.n);
-  }
-  MANYMAT_INLINE Grid<Real> real_matrix(int number) const {
-    return {reinterpret_cast<Real*>(matrices + real_matrices()) + Long{number} * dims.n * real_pitch(),
-            real_pitch(), 1};
-  }
-};
-
-template <Panels Plan, class Frame, class S = typename Frame::Scalar>
-MANYMAT_INLINE Room<S> room_of(const Frame& frame, Dims dims) {
-  return {{dims, Plan, sizeof(S)}, frame.vectors, frame.spare};
-}
-
-template <class S>
+template <class S, Panels Plan>
 class Deferred {
   using Real = RealOf<S>;
 
  public:
-  // Works on a copy of a matrix near 1, in room.reflections(). Ends with a sync().
-  MANYMAT_INLINE Deferred(const Room<S>& room, Grid<S> given) : room_(room), a_(room.reflections()) {
-    copy_region(given, a_, {0, extent(0)}, {0, room.pitch()}, {{extent(0), extent(1)}});
-    for (Long i = threadIdx.x; i < room.all_vectors(); i += blockDim.x) room.vectors[i] = S(0);
-    sync_block();
-  }
+  // With no updates saved up.
+  MANYMAT_INLINE explicit Deferred(const Room<S, Plan>& room) : room_(room), a_(room.reflections()) {}
 
-  // Of the update that is being built, or of the one before or after it.
+  // Of the update that is being built, or of the one after it.
   MANYMAT_INLINE S* term(int side, int ahead = 0) const { return &terms(side).at(count_ + ahead, 0); }
-  MANYMAT_INLINE S& tau(int side, int k) const { return room_.vectors[room_.taus(side) + k]; }
+  MANYMAT_INLINE S& tau(int side, int k) const { return room_.taus(side)[k]; }
 
   // Calls f(i) for each index of that side from `from` on.
   template <class F>
@@ -68,7 +43,7 @@ class Deferred {
   // entry). A Hermitian matrix's row, which is faster to reach, stands for its column. Ends with a sync().
   template <int Side, bool Hermitian = false, class Before>
   MANYMAT_INLINE Real reflect(int k, int first_read, int from, const Before& before) const {
-    S* const x = room_.vectors + room_.sums();
+    S* const x = room_.sums();
     read_line<Side>(k, first_read, [&](int i, S entry) {
       if (i < from) before(i, entry);
       x[i] = conjugate_if<Hermitian>(entry);
@@ -93,7 +68,7 @@ class Deferred {
   template <int Side>
   MANYMAT_INLINE void project(int from, int first_line, S factor, S* result) const {
     const Range own{from, extent(Side)}, lines{first_line, extent(1 - Side)};
-    S *const dots = room_.vectors + room_.dots(), *const sums = room_.vectors + room_.sums();
+    S *const dots = room_.dots(), *const sums = room_.sums();
     sum_along_rows<1>(terms(Side), {0, count_}, own, term(Side), dots);
     const PartialSums<S> products = Side == 0 ? sum_down_columns(a_, own, lines, term(0), from % 2 != 0, sums)
                                               : sum_along_rows<4>(a_, lines, own, term(1), sums);
@@ -103,23 +78,11 @@ class Deferred {
     sync_block();
   }
 
-  // For the first of a step's two updates, which never fills the room.
-  MANYMAT_INLINE void commit_one() { ++count_; }
-
-  // Counts so many updates in. If there is no room for more, applies them all from that corner on.
-  MANYMAT_INLINE void commit(int count, int top, int left) {
-    count_ += count;
-    if (count_ < room_.most_terms()) return;
-    subtract_product(a_.from(top, left), terms(0).transposed().from(top, 0), terms(1).from(0, left),
-                     extent(0) - top, extent(1) - left, count_);
-    count_ = 0;
-  }
+  MANYMAT_INLINE void commit() { ++count_; }
 
  private:
-  MANYMAT_INLINE int extent(int side) const { return side == 0 ? room_.dims.m : room_.dims.n; }
-  MANYMAT_INLINE Grid<S> terms(int side) const {
-    return {room_.vectors + room_.terms(side), room_.vector(extent(side)), 1};
-  }
+  MANYMAT_INLINE int extent(int side) const { return room_.extent(side); }
+  MANYMAT_INLINE Grid<S> terms(int side) const { return room_.terms(side); }
 
   MANYMAT_INLINE S combination(int side, int i, const S* weights, int apart) const {
     const Grid<S> own = terms(side).from(0, i);
@@ -128,9 +91,30 @@ class Deferred {
     return total;
   }
 
-  Room<S> room_;
+  Room<S, Plan> room_;
   Grid<S> a_;
   int count_ = 0;
 };
+
+// Copies a matrix near 1 to room.reflections(), and calls steps(columns) for all of its columns, a few at a
+// time. Each column commits two updates, which are then applied to the rest, or if `FromTop` to all rows of
+// the rest. `steps` is best a function of its own that calls no other, which spares it spills, and ends with
+// a sync().
+template <bool FromTop, class S, Panels Plan, class Steps>
+MANYMAT_INLINE void condense(const Room<S, Plan>& room, Grid<S> given, const Steps& steps) {
+  const SpectralRoom layout = room.layout();
+  const int m = room.dims.m, n = room.dims.n, terms = layout.most_terms();
+  const Grid<S> a = room.reflections();
+  copy_region(given, a, {0, layout.rows()}, {0, layout.pitch()}, {{m, n}});
+  for (Long i = threadIdx.x; i < layout.all_vectors(); i += blockDim.x) room.vectors()[i] = S(0);
+  sync_block();
+  MANYMAT_UNROLL_BY(1)
+  for (int done = 0; done < n; done += terms / 2) {
+    const int next = smaller(done + terms / 2, n), top = FromTop ? 0 : next;
+    steps(Range{done, next});
+    subtract_product(a.from(top, next), room.terms(0).transposed().from(top, 0), room.terms(1).from(0, next),
+                     m - top, n - next, terms);
+  }
+}
 
 }  // namespace manymat::kernel::blocked

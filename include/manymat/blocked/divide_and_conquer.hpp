@@ -34,12 +34,14 @@ struct NodeVectors {
   }
 };
 
-// Without vectors the grids are null. Each side's vectors end in the grid that starts as live.
-template <bool Singular, class Real>
-MANYMAT_OUT_OF_LINE bool divide_and_conquer(Real* d, Real* e, int n, Real* room, int pitch, Grid<Real> zeros,
-                                            NodeVectors<Real> left, NodeVectors<Real> right) {
+// Without vectors the grids are null. Each side's vectors end in the grid that starts as live. Says whether
+// it converged.
+template <bool Singular, class S, Panels Plan, class Real = RealOf<S>>
+MANYMAT_OUT_OF_LINE bool divide_and_conquer(Room<S, Plan> room, NodeVectors<Real> left,
+                                            NodeVectors<Real> right) {
   constexpr int tile = NodeVectors<Real>::tile;
-  n = from_first_lane(n);
+  const int n = room.dims.n = from_first_lane(room.dims.n);
+  Real *const d = room.band(0), *const e = room.band(1);
   const bool has_vectors = from_first_lane(right.live.data != nullptr) != 0;
   const Team<warp_size, 1> warp(threadIdx.x);
   Real norm = 0;
@@ -49,7 +51,8 @@ MANYMAT_OUT_OF_LINE bool divide_and_conquer(Real* d, Real* e, int n, Real* room,
   sync_block();
   for (int i = threadIdx.x; i < n; i += blockDim.x) d[i] *= scale, e[i] *= scale;
   sync_block();
-  Merge<Real, Singular> merge(d, e, n, norm * scale * Format<Real>::epsilon, room, pitch);
+  Merge<Real, Singular> merge(d, e, n, norm * scale * Format<Real>::epsilon,
+                              reinterpret_cast<Real*>(room.sums()), room.layout().vector(n));
 
   const int end = larger(n, 2);
   if (has_vectors) {
@@ -68,7 +71,7 @@ MANYMAT_OUT_OF_LINE bool divide_and_conquer(Real* d, Real* e, int n, Real* room,
     MANYMAT_UNROLL_BY(1)
     for (int side = 0; side < (Singular && has_vectors ? 2 : 1); ++side) {
       merge.write_vectors(side == 1, left.free, tile);
-      if (has_vectors) right.advance(left.free, n, half, zeros);
+      if (has_vectors) right.advance(left.free, n, half, room.template zeros<Real>());
       if (Singular) swap_where(true, left, right);
     }
   }
@@ -83,16 +86,6 @@ MANYMAT_INLINE Grid<RealOf<S>> as_room(Grid<S> a) {
           1};
 }
 
-template <bool Singular, class S, class Real = RealOf<S>>
-MANYMAT_INLINE void diagonalise_bands(const Room<S>& room, NodeVectors<Real> left, NodeVectors<Real> right,
-                                      Verdict<S>& verdict) {
-  const int n = room.dims.n;
-  const bool converged = divide_and_conquer<Singular>(
-      room.band(0), room.band(1), n, reinterpret_cast<Real*>(room.vectors + room.sums()), room.vector(n),
-      {reinterpret_cast<Real*>(room.vectors), 0, 1}, left, right);
-  verdict.fail_if(!converged, not_converged);
-}
-
 // The leading n x n block is `real`, and the identity goes on from there.
 template <class S>
 MANYMAT_INLINE void widen(Grid<RealOf<S>> real, int n, Grid<S> to, int rows, int columns) {
@@ -104,14 +97,14 @@ MANYMAT_INLINE void widen(Grid<RealOf<S>> real, int n, Grid<S> to, int rows, int
 }  // namespace detail
 
 // A = V Λ Vᴴ, ascending. A is stored whole, and V takes its place.
-template <class S>
-MANYMAT_INLINE void diagonalise(const Room<S>& room, Grid<S> a, bool has_vectors, Verdict<S>& verdict) {
+template <class S, Panels Plan>
+MANYMAT_INLINE void diagonalise(const Room<S, Plan>& room, Grid<S> a, bool has_vectors, Verdict<S>& verdict) {
   const int n = room.dims.n;
   tridiagonalise(room, a);
   detail::NodeVectors<RealOf<S>> for_w{}, vectors{};
   if (has_vectors)
     for_w = {room.real_matrix(1), room.real_matrix(1)}, vectors = {room.real_matrix(0), detail::as_room(a)};
-  detail::diagonalise_bands<false>(room, for_w, vectors, verdict);
+  verdict.fail_if(!detail::divide_and_conquer<false>(room, for_w, vectors), not_converged);
   if (!has_vectors) return;
   detail::widen(room.real_matrix(0), n, a, n, n);
   apply_reflections(room, 1, 1, a, n);
@@ -119,14 +112,15 @@ MANYMAT_INLINE void diagonalise(const Room<S>& room, Grid<S> a, bool has_vectors
 
 // A = U Σ Wᵀ, descending. Unless `u_columns` is zero, that many columns of U take a's place, and `w` is
 // filled.
-template <class S>
-MANYMAT_INLINE void decompose(const Room<S>& room, Grid<S> a, int u_columns, Grid<S> w, Verdict<S>& verdict) {
+template <class S, Panels Plan>
+MANYMAT_INLINE void decompose(const Room<S, Plan>& room, Grid<S> a, int u_columns, Grid<S> w,
+                              Verdict<S>& verdict) {
   const int m = room.dims.m, n = room.dims.n;
   bidiagonalise(room, a);
   detail::NodeVectors<RealOf<S>> left{}, right{};
   if (u_columns > 0)
     left = {room.real_matrix(0), detail::as_room(a)}, right = {room.real_matrix(1), detail::as_room(w)};
-  detail::diagonalise_bands<true>(room, left, right, verdict);
+  verdict.fail_if(!detail::divide_and_conquer<true>(room, left, right), not_converged);
   MANYMAT_UNROLL_BY(1)
   for (int side = 0; side < (u_columns > 0 ? 2 : 0); ++side) {
     const Grid<S> result = side == 0 ? a : w;

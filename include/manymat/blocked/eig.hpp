@@ -19,7 +19,7 @@ struct Form<program::Eig, Plan> {
   template <class Frame, class S, class Real>
   static MANYMAT_INLINE void find_schur_form(Frame& frame, Strided<S> h, Strided<S> z, Complex<Real>* values,
                                              Real* /*spare*/) {
-    const Room<S> room = room_of<Plan>(frame, frame.dims);
+    const Room<S, Plan> room(frame, frame.dims);
     const int n = frame.dims.n;
     const bool has_vectors = frame.dims.k != 0;
     reduce_to_hessenberg(room, grid(h));
@@ -29,16 +29,16 @@ struct Form<program::Eig, Plan> {
       apply_reflections(room, 0, 1, grid(z), n);
     }
     Schur(frame.team, h, z, n, has_vectors)
-        .iterate(WindowedSweeps<S>(h, z, frame.dims.k), values, frame.verdict);
+        .iterate(WindowedSweeps<S>(grid(h), grid(z), frame.dims.k), values, frame.verdict);
   }
 
   template <class Frame, class S, class Real>
   static MANYMAT_INLINE void transform_vectors(Frame& frame, Strided<S> x, Strided<S> z,
                                                const Real* exponents) {
-    const Room<S> room = room_of<Plan>(frame, frame.dims);
+    const Room<S, Plan> room(frame, frame.dims);
     const int n = frame.dims.n;
     const Grid<S> negated = room.reflections();
-    subtract_product<S>({negated.transposed(), {room.vectors, 0, 1}, grid(z), grid(x), n, n, n});
+    subtract_product<S>({negated.transposed(), room.template zeros<S>(), grid(z), grid(x), n, n, n});
     assign(grid(z.transposed()), n, n,
            [&](int j, int r) { return negated.at(j, r) * -power_of_two<Real>(int(exponents[r])); });
     sync_block();

@@ -1,5 +1,6 @@
 // A matrix in memory times a conjugated vector. Eight lanes read a line of the cache, and each has eight
-// loads in flight. The matrix's rows must be aligned, and padded to whole lines with finite entries.
+// loads in flight. The matrix's rows must be aligned, and padded with finite entries to whole lines and to a
+// multiple of eight.
 #pragma once
 
 #include "manymat/blocked/stage.hpp"
@@ -43,29 +44,30 @@ MANYMAT_INLINE S sum_over_lanes(S value, int least, int most) {
 
 }  // namespace detail
 
-// Σᵢ conj(uᵢ) a(i, j). Warps that have no strip of columns to themselves share its rows. To go `upward` every
-// other time is to begin with what is still in the cache.
+// Σᵢ conj(uᵢ) a(i, j), where u is aligned, and zero around those rows. Warps that have no strip of columns to
+// themselves share its rows. To go `upward` every other time is to begin with what is still in the cache.
 template <class S>
 MANYMAT_INLINE PartialSums<S> sum_down_columns(Grid<S> a, Range rows, Range columns, const S* u, bool upward,
                                                S* sums) {
   constexpr int side = patch_side<S>, strip = 8 * side, depth = 8;
-  const int lane = threadIdx.x % warp_size, first = columns.from / strip * strip, count = length(rows);
+  const int lane = threadIdx.x % warp_size, first = columns.from / strip * strip;
   const int strips = larger(ceil_div(columns.to - first, strip), 1);
   const int parts = larger(int(blockDim.x) / warp_size / strips, 1);
-  const int start = upward ? rows.to - 1 : rows.from, way = upward ? -1 : 1;
+  const int highest = rows.from / depth, lowest = (rows.to - 1) / depth;
   each_piece(parts, strips * strip, 1, strip, [&](int part, int left) {
-    const int j = first + left + lane % 8 * side, step = 4 * parts;
-    const int end = j + side > columns.from && j < columns.to ? count : 0;
+    const int j = first + left + lane % 8 * side;
+    const int last = j + side > columns.from && j < columns.to ? lowest - highest : -1;
     detail::Run<S> total = detail::run_at(sums, false);
     MANYMAT_UNROLL_BY(1)
-    for (int done = 4 * part + lane / 8; done < end; done += depth * step) {
-      const S* const top = &a.at(start + way * done, j);
-      const Long apart = Long{way * step} * a.down;
-      detail::Run<S> held[depth];
-      each<depth>([&](int d) { held[d] = detail::run_at(top + d * apart, done + d * step < end); });
-      each<depth>([&](int d) {
-        const S weight = conjugate(u[start + way * smaller(done + d * step, end - 1)]);
-        each<side>([&](int e) { total.at[e] = plus_product(total.at[e], weight, held[d].at[e]); });
+    for (int turn = 4 * part + lane / 8; turn <= last; turn += 4 * parts) {
+      const int top = (upward ? lowest - turn : highest + turn) * depth;
+      const S* const corner = &a.at(top, j);
+      detail::Run<S> held[depth], weights[depth / side];
+      each<depth>([&](int d) { held[d] = detail::run_at(corner + d * a.down, true); });
+      each<depth / side>([&](int d) { weights[d] = detail::run_at(u + top + d * side, true); });
+      each<depth * side>([&](int at) {
+        const int d = at / side, e = at % side;
+        total.at[e] = plus_product(total.at[e], conjugate(weights[d / side].at[d % side]), held[d].at[e]);
       });
     }
     each<side>([&](int e) { total.at[e] = detail::sum_over_lanes(total.at[e], 8, 16); });

@@ -13,7 +13,7 @@ struct Form<program::Svd, Plan> {
     frame.template load<0>();
     sync_block();
     const int exponent = normalise_rows(frame, frame.dims.m);
-    const Room<S> room = room_of<Plan>(frame, frame.dims);
+    const Room<S, Plan> room(frame, frame.dims);
     decompose(room, grid(frame.template slot<0>()), frame.dims.k, grid(frame.template slot<1>()).transposed(),
               frame.verdict);
     program::Svd::finish(frame, room.band(0), exponent);

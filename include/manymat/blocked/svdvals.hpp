@@ -13,7 +13,7 @@ struct Form<program::Svdvals, Plan> {
     frame.template load<0>();
     sync_block();
     const int exponent = normalise_rows(frame, frame.dims.m);
-    const Room<S> room = room_of<Plan>(frame, frame.dims);
+    const Room<S, Plan> room(frame, frame.dims);
     decompose(room, grid(frame.template slot<0>()), 0, {}, frame.verdict);
     program::Svdvals::finish(frame, room.band(0), exponent);
   }

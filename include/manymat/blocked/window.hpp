@@ -12,7 +12,7 @@ template <class S>
 class WindowedSweeps {
   static constexpr int order = bulge_order<S>, side = Stage<S>::side;
   using Reflector = ShortReflector<S, order>;
-  using View = Strided<S>;
+  using View = Grid<S>;
 
  public:
   // Z has no rows if there are no vectors.
@@ -45,9 +45,9 @@ class WindowedSweeps {
       sync_block();
       if (own_warp() == 0) chase_in_window(steps);
       sync_block();
-      map_entries(size, size, grid(window()), [&](int r, int c, S entry) { h_(k + r, k + c) = entry; });
+      map_entries(size, size, grid(window()), [&](int r, int c, S entry) { h_.at(k + r, k + c) = entry; });
       if (behind != 0 && int(threadIdx.x) < smaller(order, size))
-        h_(k + threadIdx.x, k - 1) = window()(threadIdx.x, -1);
+        h_.at(k + threadIdx.x, k - 1) = window()(threadIdx.x, -1);
 
       const int beside = end - k - size, above = k - top;
       MANYMAT_UNROLL_BY(1)
@@ -99,7 +99,7 @@ class WindowedSweeps {
     constexpr int depth = sizeof(S) > 4 ? 10 : 15;
     const auto turned = [&](S x) { return is_row ? conjugate(x) : x; };
     const int touched = smaller(size, steps + order - 1);
-    const auto load = [&](int i) { return i < touched ? line(i, 0) : S(0); };
+    const auto load = [&](int i) { return i < touched ? line.at(i, 0) : S(0); };
     Held<S, order> x;
     each<order - 1>([&](int i) { x.at[i] = turned(load(i)); });
     MANYMAT_UNROLL_BY(1)
@@ -109,11 +109,11 @@ class WindowedSweeps {
       each<depth>(0, steps - done, [&](int d) {
         x.at[order - 1] = turned(held[d]);
         x = reflectors()[done + d].template times<false>(x);
-        line(done + d, 0) = turned(x.at[0]);
+        line.at(done + d, 0) = turned(x.at[0]);
         each<order - 1>([&](int i) { x.at[i] = x.at[i + 1]; });
       });
     }
-    each<order - 1>(0, touched - steps, [&](int i) { line(steps + i, 0) = turned(x.at[i]); });
+    each<order - 1>(0, touched - steps, [&](int i) { line.at(steps + i, 0) = turned(x.at[i]); });
   }
 
   View h_, z_;

@@ -15,6 +15,15 @@ MANYMAT_INLINE char* shared_memory() {
 #endif
 }
 
+// Told where a pointer leads, the compiler takes 32-bit addresses and quicker loads.
+template <bool IsShared, class T>
+MANYMAT_INLINE T* known_shared(T* pointer) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (IsShared) __builtin_assume(__isShared(pointer));
+#endif
+  return pointer;
+}
+
 // Gives every thread its whole team's verdict, by way of two words of shared memory.
 template <class Team, class S>
 MANYMAT_INLINE void merge_verdicts(Team team, unsigned* words, Verdict<S>& verdict) {

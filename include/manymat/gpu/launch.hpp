@@ -62,10 +62,11 @@ struct Transfer {
 
 // How a kernel goes by panels.
 struct Panels {
-  int width = 0;        // columns that LU and QR factorise at once
-  int span = 0;         // columns that act on the rest of the matrix together
-  int held_rows = 0;    // of the tallest panel that goes into registers
-  int staged_rows = 0;  // of the tallest that goes into shared memory; 0 if all go into registers
+  int width = 0;                // columns that LU and QR factorise at once
+  int span = 0;                 // columns that act on the rest of the matrix together
+  int held_rows = 0;            // of the tallest panel that goes into registers
+  int staged_rows = 0;          // of the tallest that goes into shared memory; 0 if all go into registers
+  bool shares_vectors = false;  // whether those of a SpectralRoom lie in shared memory
 };
 
 // Such a kernel's own shared memory, in elements: a triangle to solve with and its divisors, the boards, and

@@ -28,12 +28,13 @@ struct SpectralRoom {
   MANYMAT_ANYWHERE Long all_vectors() const { return terms(1) + Long{most_terms()} * vector(dims.n); }
 
   // Matrices, behind the room in which reflections act together.
+  MANYMAT_ANYWHERE int rows() const { return round_up(dims.m, 8); }
   MANYMAT_ANYWHERE int pitch() const { return round_up(dims.n, strip()); }
   MANYMAT_ANYWHERE Long matrix() const {
     return Long{plan.span} * round_up(2 * plan.span + larger(dims.n, dims.k) + 16, 32);
   }
   MANYMAT_ANYWHERE int real_pitch() const { return round_up(dims.n, 32); }
-  MANYMAT_ANYWHERE Long real_matrices() const { return matrix() + Long{dims.m} * pitch(); }
+  MANYMAT_ANYWHERE Long real_matrices() const { return matrix() + Long{rows()} * pitch(); }
   MANYMAT_ANYWHERE Long all_matrices(int real_count, bool is_complex) const {
     return real_matrices() + Long{real_count} * dims.n * real_pitch() / (is_complex ? 2 : 1);
   }

@@ -1,6 +1,7 @@
 #include "cuda/solver/spectral.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <vector>
 
@@ -87,8 +88,14 @@ class Runner {
     for (int matrix = 0; matrix < count; ++matrix) {
       const Answer& answer = answers[is_batched ? 0 : matrix];
       if (has_broken_down(answer) || !(std::abs(answer.perturbation) <= eps) || outcomes[matrix] != 0 ||
-          notes[matrix].error > notes[matrix].allowance)
+          notes[matrix].error > notes[matrix].allowance) {
         doubtful.push_back(matrix);
+        if (logging())
+          log("cuSOLVER's answer is in doubt: outcome " + std::to_string(outcomes[matrix]) +
+              ", perturbation " + std::to_string(answer.perturbation / eps) + " eps, error over allowance " +
+              std::to_string(std::bit_cast<float>(notes[matrix].error) /
+                             std::bit_cast<float>(notes[matrix].allowance)));
+      }
     }
     return doubtful;
   }
