@@ -33,6 +33,14 @@ MANYMAT_INLINE Run<S> run_at(const S* entries, bool exists) {
   return run;
 }
 
+// Zero, once all have arrived. Left free to start on the first, the compiler holds the later loads back.
+template <class S, int Count>
+MANYMAT_INLINE S zero_after(const Run<S> (&loaded)[Count]) {
+  RealOf<S> total = real_part(loaded[0].at[0]);
+  each<Count>(1, Count, [&](int i) { total += real_part(loaded[i].at[0]); });
+  return S(total * 0);
+}
+
 // Over the lanes whose numbers differ only in the bits from `least` up to `most`.
 template <class S>
 MANYMAT_INLINE S sum_over_lanes(S value, int least, int most) {
@@ -65,6 +73,8 @@ MANYMAT_INLINE PartialSums<S> sum_down_columns(Grid<S> a, Range rows, Range colu
       detail::Run<S> held[depth], weights[depth / side];
       each<depth>([&](int d) { held[d] = detail::run_at(corner + d * a.down, true); });
       each<depth / side>([&](int d) { weights[d] = detail::run_at(u + top + d * side, true); });
+      const S zero = detail::zero_after(held);
+      each<side>([&](int e) { total.at[e] = total.at[e] + zero; });
       each<depth * side>([&](int at) {
         const int d = at / side, e = at % side;
         total.at[e] = plus_product(total.at[e], conjugate(weights[d / side].at[d % side]), held[d].at[e]);
@@ -87,16 +97,20 @@ MANYMAT_INLINE PartialSums<S> sum_along_rows(Grid<S> a, Range rows, Range column
     each<Rows>([&](int g) { totals[g] = S(0); });
     MANYMAT_UNROLL_BY(1)
     for (int j = columns.from / strip * strip + lane % 8 * side; j < columns.to; j += depth * strip) {
-      detail::Run<S> held[depth][Rows], weights[depth];
+      detail::Run<S> held[depth * Rows], weights[depth];
       each<depth>([&](int d) {
         const int c = j + d * strip;
         const bool counts = c + side > columns.from && c < columns.to;
         weights[d] = detail::run_at(u + c, counts);
-        each<Rows>([&](int g) { held[d][g] = detail::run_at(&a.at(row(g), c), counts && row(g) < rows.to); });
+        each<Rows>([&](int g) {
+          held[d * Rows + g] = detail::run_at(&a.at(row(g), c), counts && row(g) < rows.to);
+        });
       });
+      const S zero = detail::zero_after(held);
+      each<Rows>([&](int g) { totals[g] = totals[g] + zero; });
       each<depth * Rows * side>([&](int at) {
         const int d = at / side / Rows, g = at / side % Rows, e = at % side;
-        totals[g] = plus_product(totals[g], held[d][g].at[e], conjugate(weights[d].at[e]));
+        totals[g] = plus_product(totals[g], held[d * Rows + g].at[e], conjugate(weights[d].at[e]));
       });
     }
     each<Rows>([&](int g) {
