@@ -13,7 +13,7 @@
 
 namespace manymat::cpu {
 
-bool Backend::prefers_library(const Job& job) const { return prefers_lapack(job); }
+bool Backend::outgrows_fusion(const Job& job) const { return prefers_lapack(job); }
 
 int Backend::piece_length(const Job& job) const {
   if (!prefers_lapack(job)) return lane_piece;

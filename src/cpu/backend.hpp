@@ -9,7 +9,7 @@ class Backend final : public manymat::Backend {
  public:
   using manymat::Backend::Backend;
 
-  bool prefers_library(const Job& job) const override;
+  bool outgrows_fusion(const Job& job) const override;
   int piece_length(const Job& job) const override;
 
  private:

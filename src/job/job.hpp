@@ -54,6 +54,8 @@ class Workspace {
   virtual char* take(std::size_t bytes) = 0;
 };
 
+inline constexpr int largest_fused = 64;
+
 class Backend {
  public:
   // With a plan, jobs are only written down in it.
@@ -67,8 +69,8 @@ class Backend {
   // Calls f(turn) so many times. Jobs run in order, so each turn gets the workspace of those before it again.
   void take_turns(Long count, const std::function<void(Long)>& f);
 
-  // Whether the job would go to a library, one matrix after another.
-  virtual bool prefers_library(const Job& /*job*/) const { return false; }
+  // Whether a decomposition takes a route for large matrices, which a kernel that also uses it cannot match.
+  virtual bool outgrows_fusion(const Job& job) const { return job.work.dims.n > largest_fused; }
 
   // How many independent columns, or rows, one batch entry of this job should have at most.
   virtual int piece_length(const Job& job) const = 0;

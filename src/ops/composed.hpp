@@ -6,9 +6,6 @@
 
 namespace manymat::ops {
 
-// Past this order a decomposition has kernels of its own, which a fused one could not match.
-inline constexpr int largest_fused = 64;
-
 // Jobs over the batch of `whole`, and in its type.
 class Steps {
  public:
@@ -54,15 +51,15 @@ inline void each_bounded_part(Backend& backend, const Job& job, Long entries,
   each_part(backend, job, std::max<Long>(most_bytes / (entries * size_of(job.type)), 1), f);
 }
 
-// Whether the back end would hand that decomposition of input 0 to a library.
+// For that decomposition of input 0.
 template <class Program>
-bool goes_to_library(const Backend& backend, Job job) {
+bool outgrows_fusion(const Backend& backend, Job job) {
   const Operand& a = job.work.inputs[0];
   const auto [shorter, longer] = std::minmax(a.rows, a.columns);
   job.program = &program_info<Program>;
   job.work.dims = {longer, shorter, shorter};
   job.work.options = {};
-  return backend.prefers_library(job);
+  return backend.outgrows_fusion(job);
 }
 
 }  // namespace manymat::ops

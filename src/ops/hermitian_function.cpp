@@ -49,7 +49,7 @@ void run(const Call& call, Job& job, Backend& backend) {
                      : function_options(Which, 1, false, -1);
   const bool is_shared = n >= least_order_factorised_once &&
                          distinct_entries(work.batch, {&work.inputs[0]}).count() < work.batch.count();
-  if (n > largest_fused || is_shared || goes_to_library<program::Eigh>(backend, job))
+  if (is_shared || outgrows_fusion<program::Eigh>(backend, job))
     each_bounded_part(backend, job, Long{n} * n, [&](const Job& part) { compose(part, backend); });
   else
     submit<program::HermitianFunction>(backend, job, std::max(n, 1));

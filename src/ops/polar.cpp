@@ -56,8 +56,9 @@ void compose(const Job& job, bool is_proper, Backend& backend) {
 void run(const Call& call, Job& job, Backend& backend) {
   const int m = job.work.inputs[0].rows, n = job.work.inputs[0].columns;
   const bool is_proper = call.has(flag::proper);
-  const bool is_large = n > largest_fused || Long{m} * n > 2 * largest_fused * largest_fused;
-  if (m > 0 && (is_large || goes_to_library<program::Svd>(backend, job)))
+  // The kernel multiplies row by row, which is slow beside the SVD of a long and thin matrix.
+  const bool is_long = m != n && Long{std::max(m, n)} * n > 2 * largest_fused * largest_fused;
+  if (m > 0 && (is_long || outgrows_fusion<program::Svd>(backend, job)))
     return each_bounded_part(backend, job, Long{std::max(m, n)} * n,
                              [&](const Job& part) { compose(part, is_proper, backend); });
   job.work.options.flag = is_proper;

@@ -11,7 +11,7 @@ from support.operations import OPERATIONS, N
 import manymat as mm
 from support import checks, reference
 
-SHAPES = [(7, 3), (3, 7), (1, 2), (2, 1), (18, 17), (17, 18), (90, 20), (20, 70), (3000, 3)]
+SHAPES = [(7, 3), (3, 7), (1, 2), (2, 1), (18, 17), (17, 18), (90, 20), (20, 100), (3000, 3)]
 ROTATING = [(*shape, DTYPES[i % 4]) for i, shape in enumerate(SHAPES)]
 
 
@@ -69,7 +69,7 @@ def test_the_rotation_between_points_in_a_plane(backend):
     np.testing.assert_allclose(found, rotations, atol=200 * N * roundoff("float32"))
 
 
-@pytest.mark.parametrize("shape", [(0, 1), (0, 3), (3, 0), (0, 70)], ids=str)
+@pytest.mark.parametrize("shape", [(0, 1), (0, 3), (3, 0), (0, 100)], ids=str)
 def test_an_empty_matrix_has_a_positive_factor_of_zeros(backend, shape):
     unitary, positive = backend.run(mm.polar, np.zeros((2, *shape), "float32"))
     assert unitary.shape == (2, *shape)

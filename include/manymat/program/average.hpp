@@ -22,8 +22,11 @@ struct Average {
     // A matrix that failed has NaN for its exponent too.
     const Real exponent = frame.options.flag ? maximum(frame.template slot<2>()[0], Real(0)) : Real(0);
     const PowerOfTwo<Real> scaled{IndexOf<Real>(exponent)};
-    frame.team.share(frame.dims.m, frame.dims.n,
-                     [&](int r, int c) { a(r, c) = scaled(a(r, c) * Real(0.5) + b(r, c) * Real(0.5)); });
+    frame.team.share(frame.dims.m, frame.dims.n, [&](int r, int c) {
+      // Halving first would round a subnormal term, and with a fused multiply-add only one of the two.
+      const auto sum = a(r, c) + b(r, c), halves = a(r, c) * Real(0.5) + b(r, c) * Real(0.5);
+      a(r, c) = scaled(select(is_finite(sum), sum * Real(0.5), halves));
+    });
   }
 };
 

@@ -47,7 +47,7 @@ struct CholeskyUpdate {
   }
 };
 
-constexpr Adapter adapters[] = {{"matrix_exp", {48, 40, 40, 32}, each_entry<MatrixExp>},
+constexpr Adapter adapters[] = {{"matrix_exp", {80, 56, 64, 40}, each_entry<MatrixExp>},
                                 {"cholesky_update", {192, 192, 192, 192}, each_entry<CholeskyUpdate>}};
 
 }  // namespace
