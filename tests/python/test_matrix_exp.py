@@ -117,3 +117,10 @@ def test_teams_that_sum_on_the_tensor_cores(backend, n, dtype, p, q):
     operands = OP.mixed(dtype, n, limit=5)
     with mm.tuning.forced(mm.tuning.Choice("registers", p, q, 1, "usual")):
         OP.verify(operands, backend.run(OP, *operands))
+
+
+@on("emulator", "torch-cuda")
+def test_one_large_matrix_whose_products_other_blocks_share(backend):
+    n = 260 if backend.name == "emulator" else 700
+    a = gaussian((n, n), "float32") / n
+    checks.matrix_exp(a, backend.run(mm.matrix_exp, a))

@@ -24,6 +24,12 @@ struct Form<program::MatrixExp, Plan> {
     MANYMAT_INLINE void subtract(Matrix<S> from, Matrix<S> a, Matrix<S> b, bool is_afresh) const {
       const int n = a.rows, strip = is_helped() ? n : 128;
       sync_block();
+      // Other blocks cannot read the zeros, which lie in shared memory.
+      if (is_afresh && is_helped()) {
+        fill_zero(grid(from), n, n);
+        is_afresh = false;
+        sync_block();
+      }
       MANYMAT_UNROLL_BY(1)
       for (int top = 0; top < n; top += strip) {
         const Grid<S> to = grid(from).from(top, 0);
