@@ -134,6 +134,12 @@ Backend::Backend(int device, Stream stream, int arch, Workspace& workspace, Plan
   if (plan == nullptr) scope_.emplace(device);
 }
 
+bool Backend::outgrows_fusion(const Job& job) const {
+  // A forced kernel is meant for the fused program.
+  if (job.work.dims.n > largest_fused || tuning::forced_choice()) return job.work.dims.n > largest_fused;
+  return decide(job, info_).choice.method == tuning::Method::blocked;
+}
+
 int Backend::piece_length(const Job& job) const {
   const int widest_tile = job.program->traits.has_blocked_form && job.work.dims.n > 128 ? 128 : 64;
   // A forced kernel is meant for the pieces, and may not fit the whole.

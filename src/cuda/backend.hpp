@@ -15,6 +15,7 @@ class Backend final : public manymat::Backend {
   // With `arch`, it can only plan, for a typical card of that architecture.
   Backend(int device, Stream stream, int arch, Workspace& workspace, Plan* plan);
 
+  bool outgrows_fusion(const Job& job) const override;
   int piece_length(const Job& job) const override;
 
  private:

@@ -70,7 +70,7 @@ class Backend {
   void take_turns(Long count, const std::function<void(Long)>& f);
 
   // Whether a decomposition takes a route for large matrices, which a kernel that also uses it cannot match.
-  virtual bool outgrows_fusion(const Job& job) const { return job.work.dims.n > largest_fused; }
+  virtual bool outgrows_fusion(const Job& job) const = 0;
 
   // How many independent columns, or rows, one batch entry of this job should have at most.
   virtual int piece_length(const Job& job) const = 0;

@@ -159,7 +159,8 @@ double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& device) {
   const double products =
       traits.passes * (traits.posts_columns ? traits.updates * m * n * steps : n * n * k / 2) / rate;
   if (wants_crew(problem) && problem.regime != Regime::full) return serial + products / 8;
-  return products + serial / (problem.regime == Regime::few ? 1 : 1.5);
+  // A solve's blocks are small, so many of them wait together.
+  return products + serial / (problem.regime == Regime::few ? 1 : traits.posts_columns ? 1.5 : 3);
 }
 
 }  // namespace manymat::tuning

@@ -65,6 +65,19 @@ void merge(const std::filesystem::path& path, std::span<const Row> rows) {
   publish_file(directory, path.filename(), text, 0666, Durability::synced);
 }
 
+// Such rows are kept, since another release may know their program.
+std::string complaint_about_programs(const std::vector<Row>& rows) {
+  std::string known;
+  for (const cuda::EmbeddedFile& file : cuda::kernel_headers())
+    if (const std::filesystem::path header = file.name; header.parent_path() == "manymat/program")
+      known += " " + header.stem().string() + ",";
+  for (const Row& row : rows)
+    if (known.find(" " + row.program + ",") == std::string::npos)
+      return "there is no program " + row.program + ", so its rows go unused; the programs are" +
+             known.substr(0, known.size() - 1);
+  return {};
+}
+
 Tables load_tables(int arch, std::string& warning) {
   Tables found;
   for (const cuda::EmbeddedFile& file : shipped_tables()) {
@@ -74,6 +87,8 @@ Tables load_tables(int arch, std::string& warning) {
   const std::filesystem::path path = user_table_path(arch);
   try {
     found.user = read_table(path);
+    if (const std::string complaint = complaint_about_programs(found.user); !complaint.empty())
+      warning = "in the tuning table " + path.string() + ", " + complaint;
   } catch (const std::runtime_error& error) {
     warning = "ignoring the tuning table " + path.string() + ": " + error.what();
   }

@@ -141,6 +141,18 @@ TEST_F(Table, ADamagedUserTableWarnsOnce) {
   });
 }
 
+TEST_F(Table, AMisspeltProgramIsNamedAndTheOtherRowsServe) {
+  in_fresh_process([&] {
+    std::vector rows{row(3), row(4)};
+    rows[1].program = "choleski";
+    merge_into_table(user_table_path(90), rows);
+    EXPECT_EQ(tables(90).user.size(), 2u);
+    ASSERT_EQ(warnings.size(), 1u);
+    EXPECT_CONTAINS(warnings[0], "no program choleski");
+    EXPECT_CONTAINS(warnings[0], " cholesky,");
+  });
+}
+
 TEST_F(Table, ShippedTablesAreSound) {
   for (const cuda::EmbeddedFile& file : shipped_tables())
     EXPECT_NO_THROW(parse_table(file.text)) << file.name;

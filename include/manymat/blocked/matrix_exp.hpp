@@ -22,7 +22,7 @@ struct Form<program::MatrixExp, Plan> {
 
     // In a strip the warps of a block work on a square, so share most of what they read.
     MANYMAT_INLINE void subtract(Matrix<S> from, Matrix<S> a, Matrix<S> b, bool is_afresh) const {
-      const int n = a.rows, strip = is_helped() ? n : 128;
+      const int n = a.rows, strip = is_helped() ? n : 2 * Plan.span;
       sync_block();
       // Other blocks cannot read the zeros, which lie in shared memory.
       if (is_afresh && is_helped()) {
