@@ -88,6 +88,8 @@ void add_vendor(const Problem& problem, const cuda::DeviceInfo& device, std::vec
   const kernel::Traits& traits = problem.traits();
   if (!has_vendor(problem) || !(is_product(traits) || suits_solver(traits, problem.extents))) return;
   const double cost = cost_of_vendor(problem, device);
+  // Its decompositions of a long batch would take a sweep minutes.
+  if ((is_spectral(traits) || is_pseudo_inverse(problem)) && cost > 5 * ranked.front().cost) return;
   // A matrix that fits the chip has more to fear from the panels.
   const bool is_third = !is_product(traits) && ranked.front().choice.route == Route::registers;
   const int place = cost < ranked.front().cost ? 0 : is_third ? 2 : 1;

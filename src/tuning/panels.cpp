@@ -66,7 +66,8 @@ double cost_of_spectrum(const Problem& problem, const cuda::DeviceInfo& device) 
   const double slowdown = is_double(problem.type) ? std::max(1.0, device.float64_slowdown / 4.0) : 1;
   const double share = (problem.extents.k != 0 ? 1 : 0.7) * (traits.passes == 2 ? 1.65 : 1) * slowdown;
   if (problem.regime != Regime::few)
-    return share * m * n * (traits.bulges ? 3 * n * std::pow(words, 1.3) : (0.16 * n + 16) * words);
+    return share * m * n *
+           (traits.bulges ? 3 * n * std::pow(words, 1.3) : std::max((0.16 * n + 16) * words, 5000 / m));
   return share * n *
          (traits.bulges ? 0.9 * n * n * words + 600 * n * std::sqrt(words)
                         : 0.085 * m * n * words + 10000 * std::sqrt(words));
