@@ -2,7 +2,9 @@
 #include "prelude.hpp"
 
 #define MANYMAT_CREW 1
+#include "manymat/blocked/eig.hpp"
 #include "manymat/blocked/inv.hpp"
+#include "manymat/blocked/svd.hpp"
 #include "manymat/device.cuh"
 #include "manymat/gpu/panel_kernel.hpp"
 #include "manymat/gpu/register_kernel.hpp"
@@ -14,6 +16,8 @@ void instantiate(const Launch& launch) {
   run_in_registers<program::Solve, float, Config{.extents = {8, 8, 1}, .p = 4, .q = 2, .teams = 4}>(launch);
   run_in_memory<program::Solve, float, 8, 32, 0>(launch);
   run_by_panels<program::Inv, float, 32, 8, 0, Panels{32, 64, 256}>(launch);
+  run_by_panels<program::Svd, float, 32, 8, 0, Panels{16, 64}>(launch);
+  run_by_panels<program::Eig, float, 32, 8, 0, Panels{16, 64}>(launch);
 }
 
 }  // namespace manymat::kernel

@@ -2,9 +2,10 @@
 
 import numpy as np
 from support.arrays import DTYPES, adjoint, as_tuple, assert_all_nan, assert_same_bits, assert_status, take
-from support.backends import on, sweep
+from support.backends import sweep
 from support.matrices import gaussian, mixed_rectangular
 from support.operations import OPERATIONS, make_singular, operations_named
+from support.panels import BY_PANELS, on_gpus, run
 
 import manymat as mm
 from manymat.device_array import DeviceArray
@@ -12,13 +13,6 @@ from support import checks
 
 NAMES = "cholesky cholesky_solve cholesky_inverse solve_triangular lu_factor lu_solve slogdet qr lstsq pinv"
 OPS = [OPERATIONS[name] for name in (*NAMES.split(), "solve", "solve:pos", "inv", "inv:pos", "matrix_exp")]
-BY_PANELS = mm.tuning.Choice("memory", 32, 4, 1, "blocked", 16, 64)
-on_gpus = on("emulator", "torch-cuda")
-
-
-def run(backend, function, *operands, **options):
-    with mm.tuning.forced(BY_PANELS):
-        return backend.run(function, *operands, **options)
 
 
 @sweep(

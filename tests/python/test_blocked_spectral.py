@@ -3,22 +3,16 @@
 import numpy as np
 import pytest
 from support.arrays import DTYPES, adjoint, assert_all_nan, assert_same_bits, assert_status, take
-from support.backends import on, sweep
+from support.backends import sweep
 from support.matrices import Source, gaussian, mixed_rectangular
 from support.operations import OPERATIONS, operations_named
+from support.panels import on_gpus, run
 
 import manymat as mm
 from support import checks
 
 NAMES = ("eigh", "eigh:general", "svd", "eig", "eigvalsh", "svdvals", "eigvals", "matrix_rank")
 OPS = [OPERATIONS[name] for name in NAMES]
-BY_PANELS = mm.tuning.Choice("memory", 32, 4, 1, "blocked", 16, 64)
-on_gpus = on("emulator", "torch-cuda")
-
-
-def run(backend, function, *operands, **options):
-    with mm.tuning.forced(BY_PANELS):
-        return backend.run(function, *operands, **options)
 
 
 @sweep(
