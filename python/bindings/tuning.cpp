@@ -71,7 +71,7 @@ nb::tuple step_items(const Step& step, const Target& target) {
     candidates.push_back(items_of(candidate));
     may_be_vendors |= candidate.route == tuning::Route::vendor;
   }
-  const auto for_vendor = may_be_vendors ? cuda::source_for_vendor(step.job) : std::nullopt;
+  const auto for_vendor = may_be_vendors ? cuda::source_for_vendor(step.job, device) : std::nullopt;
   const auto source =
       choice.route == tuning::Route::vendor ? for_vendor : cuda::source_of(problem, choice, device);
   return nb::make_tuple(step.description, program, name_of(problem.stored), problem.extents.m,

@@ -58,9 +58,9 @@ std::string plan_by_vendor(const Job& job, manymat::Backend& backend, int device
   return libraries;
 }
 
-std::optional<KernelSource> source_for_vendor(const Job& job) {
+std::optional<KernelSource> source_for_vendor(const Job& job, const DeviceInfo& device) {
   if (tuning::is_product(job.program->traits)) return {};
-  return solver::kernel_source(job);
+  return solver::kernel_source(job, device);
 }
 
 }  // namespace manymat::cuda

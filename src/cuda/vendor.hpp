@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "cuda/device.hpp"
 #include "cuda/jit.hpp"
 #include "job/job.hpp"
 
@@ -17,6 +18,6 @@ void run_by_vendor(const Job& job, manymat::Backend& backend, int device, Stream
 std::string plan_by_vendor(const Job& job, manymat::Backend& backend, int device);
 
 // The kernel of ours that run_by_vendor() launches itself, if any.
-std::optional<KernelSource> source_for_vendor(const Job& job);
+std::optional<KernelSource> source_for_vendor(const Job& job, const DeviceInfo& device);
 
 }  // namespace manymat::cuda

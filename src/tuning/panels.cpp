@@ -47,6 +47,8 @@ int usual_warps(const Problem& problem) {
   const kernel::Traits& traits = problem.traits();
   const Dims dims = problem.extents;
   const int words = size_of(problem.type) / 4;
+  // Blocks that share a multiprocessor would push each other's powers out of the cache.
+  if (traits.chains_products && words > 1) return most_warps;
   // A solve's warps have a strip of columns each, and wide types need more of them to keep up with memory.
   const int solving = dims.k <= 4 || dims.n <= 128 ? 128 : std::max(dims.k, 128) * std::min(words, 2);
   const int factorising = dims.n * (dims.n > 256 && words > 1 ? 2 : 1) * (words > 2 ? 2 : 1) / 2;
@@ -80,9 +82,11 @@ std::vector<Choice> panel_choices(const Problem& problem, const cuda::DeviceInfo
       std::max(problem.extents.m, problem.extents.n) <= 48)
     return {};
   const int n = problem.extents.n, warps = usual_warps(problem);
-  const int span = n <= 128   ? 32
-                   : n <= 512 ? 64
-                              : 128,
+  const bool is_wide_chain = problem.traits().chains_products && size_of(problem.type) > 4;
+  const int span = is_wide_chain ? (n <= 128 ? 64 : 32)
+                   : n <= 128    ? 32
+                   : n <= 512    ? 64
+                                 : 128,
             other_span = span == 64 && n <= 256 ? 32
                          : span == 128          ? 64
                                                 : 2 * span;
@@ -151,10 +155,11 @@ double cost_by_panels(const Problem& problem, const cuda::DeviceInfo& device) {
   // Fitted on an H100: multiply-adds in a cycle, and the cycles that a column waits at 256 rows.
   const double slowdown = is_double(problem.type) ? std::max(1.0, device.float64_slowdown / 2.0) : 1;
   const double rate = (is_complex(problem.type) ? 20 : 50) / (is_double(problem.type) ? 1.7 : 1) / slowdown;
-  const double waiting = traits.sums_columns    ? 4600
-                         : traits.pivots        ? 1500
-                         : traits.posts_columns ? 700
-                                                : 220 * traits.passes;
+  const double waiting = traits.sums_columns ? 4600
+                         : traits.pivots     ? 1500
+                         : traits.posts_columns
+                             ? 700
+                             : (problem.regime == Regime::few && k > 32 ? 500 : 220) * traits.passes;
   const double growth = traits.posts_columns ? std::pow(m / 256, m > 1024 ? 1 : 0.7) : 1;
   const double serial = steps * waiting * growth * (traits.inverts ? 2 : 1) * std::sqrt(words);
   const double products =

@@ -36,9 +36,9 @@ class Derivative:
     def forward(self, kept: Arrays, tangents: Arrays) -> Arrays:
         """None stands for zero among the results, and for the tangent of integers on either side."""
         point = self._point(kept)
-        given = self._without_padding(tangents, cores(self.request)[0], point.sizes)
+        given = _without_padding(point, tangents, cores(self.request)[0])
         found = _rule(self.request).forward(point, *given)
-        found = self._without_padding(found, cores(self.request)[1], point.sizes)
+        found = _without_padding(point, found, cores(self.request)[1])
         return [
             None if x is None else self.xp.broadcast_to(self.xp.cast(x, dtype), shape)
             for x, (shape, dtype) in zip(found, self.results, strict=True)
@@ -46,17 +46,19 @@ class Derivative:
 
     def backward(self, kept: Arrays, cotangents: Arrays, wanted: Sequence[bool]) -> Arrays:
         operand_cores, result_cores = cores(self.request)
-        point = self._point(kept)
-        given = self._without_padding(cotangents[: len(self.results)], result_cores, point.sizes)
+        point, rule, given = self._point(kept), _rule(self.request), cotangents[: len(self.results)]
+        if not rule.minds_sizes:
+            given = _without_padding(point, given, result_cores)
         point.wanted = tuple(wanted)
         point.cotangents = tuple(
             (g, len(core)) for g, core in zip(given, result_cores, strict=True) if g is not None
         )
         if not point.cotangents:
             return [None] * len(self.operands)
-        found = _rule(self.request).backward(point, *given)
+        found = rule.backward(point, *given)
         found = [g if is_wanted else None for g, is_wanted in zip(found, wanted, strict=True)]
-        found = self._without_padding(found, operand_cores, point.sizes)
+        if not rule.minds_sizes:
+            found = [*_without_padding(point, found, operand_cores)]
         return [
             None if g is None else self._reduced(g, *like)
             for g, like in zip(found, self.operands, strict=True)
@@ -65,22 +67,6 @@ class Derivative:
     def _point(self, kept: Arrays) -> Point:
         count = len(self.operands)
         return Point(self.xp, self.request, kept[:count], kept[count:-1], kept[-1])
-
-    def _without_padding(self, arrays: Arrays, letters: Sequence[str], sizes: Array) -> Arrays:
-        def cut(x: Array, core: str) -> Array:
-            limit, inside = sizes.reshape((*sizes.shape, *[1] * len(core))), True
-            for axis in (axis for axis in range(-len(core), 0) if core[axis] == "n"):
-                indices = self.xp.indices(x.shape[axis], x).reshape((x.shape[axis], *[1] * (-1 - axis)))
-                # A size below zero is a failure, whose NaN must show.
-                inside = inside & ((indices < limit) | (limit < 0))
-            return self.xp.where(inside, x, 0)
-
-        if sizes is None:
-            return arrays
-        return [
-            x if x is None or "n" not in core else cut(x, core)
-            for x, core in zip(arrays, letters, strict=False)
-        ]
 
     def _reduced(self, gradient: Array, shape: Shape, dtype: Any) -> Array:
         """Summed over the axes along which its operand was broadcast."""
@@ -91,6 +77,10 @@ class Derivative:
         if axes := (*range(extra), *repeated):
             gradient = gradient.sum(axes).reshape(shape)
         return self.xp.cast(gradient if self.xp.is_complex(dtype) else gradient.real, dtype)
+
+
+def _without_padding(at: Point, arrays: Arrays, letters: Sequence[str]) -> Arrays:
+    return [at.without_padding(x, core) for x, core in zip(arrays, letters, strict=False)]
 
 
 def _outlines(arrays: Arrays) -> tuple[Outline, ...]:

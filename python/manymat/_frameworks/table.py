@@ -44,6 +44,7 @@ class Row(NamedTuple):
 
 ROWS = {
     "cholesky": Row("nn->nn", factors.CHOLESKY),
+    "cholesky_gradient": Row("nn,nn->nn", factors.CHOLESKY_GRADIENT),
     "cholesky_solve": Row("nn,nk->nk", solves.CHOLESKY_SOLVE),
     "cholesky_inverse": Row("nn->nn", solves.CHOLESKY_INVERSE),
     "cholesky_update": Row("nn,nk->nn", factors.CHOLESKY_UPDATE),

@@ -123,8 +123,8 @@ std::string plan(const Job& job, manymat::Backend& backend, int device) {
   return recipe.sides == Sides::none ? "cuSOLVER" : "cuSOLVER and cuBLAS";
 }
 
-KernelSource kernel_source(const Job& job) {
-  return kernel_source(spectrum_of(job) ? Family::spectral : Family::direct, job.type);
+KernelSource kernel_source(const Job& job, const DeviceInfo& device) {
+  return kernel_source(spectrum_of(job) ? Family::spectral : Family::direct, type_for_solver(job, device));
 }
 
 }  // namespace manymat::cuda::solver

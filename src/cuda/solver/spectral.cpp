@@ -83,7 +83,7 @@ class Runner {
     const std::vector<Notes> notes = fetch<Notes>(round_.notes);
     const std::vector<int> outcomes = fetch<int>(round_.outcomes);
     // The matrix is near 1, so up to this a perturbation is no more than rounding.
-    const double eps = is_double(type_) ? kernel::Format<double>::epsilon : kernel::Format<float>::epsilon;
+    const double eps = round_.epsilon();
     std::vector<int> doubtful;
     for (int matrix = 0; matrix < count; ++matrix) {
       const Answer& answer = answers[is_batched ? 0 : matrix];
@@ -213,7 +213,7 @@ void run_spectral(const Job& job, manymat::Backend& backend, int device, Stream 
         ": these matrices go to cuSOLVER, which waits for the GPU, so the call cannot be "
         "captured in a graph. Make it outside the capture; explain() tells which calls wait.");
   const SpectralSchedule made = schedule_spectral(job, backend, device);
-  Runner(made, job.type, device, stream).run();
+  Runner(made, made.type, device, stream).run();
 }
 
 }  // namespace manymat::cuda::solver

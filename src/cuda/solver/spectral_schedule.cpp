@@ -88,6 +88,11 @@ std::optional<Spectrum> spectrum_of(const Job& job) {
   return {};
 }
 
+Type type_for_solver(const Job& job, const DeviceInfo& device) {
+  const bool widens = spectrum_of(job) >= Spectrum::singular && device.float64_slowdown <= 2;
+  return !widens ? job.type : is_complex(job.type) ? Type::complex128 : Type::float64;
+}
+
 bool can_decompose(const Job& job, const Cusolver& api) {
   // Inside, even the 64-bit routines count a workspace of up to four matrices in 32 bits.
   constexpr Long most_entries = 500'000'000;
@@ -103,6 +108,8 @@ SpectralSchedule schedule_spectral(const Job& job, manymat::Backend& backend, in
   SpectralSchedule made;
   SpectralRound& round = made.round;
   round.work = job.work;
+  round.is_single = !is_double(job.type);
+  const Type type = made.type = type_for_solver(job, device_info(device));
   round.spectrum = spectrum_of(job).value_or(Spectrum::hermitian);
   const int n = round.side_columns = job.work.dims.n;
   round.pitch = job.work.dims.m;
@@ -110,12 +117,12 @@ SpectralSchedule schedule_spectral(const Job& job, manymat::Backend& backend, in
   if (round.spectrum == Spectrum::general) made.first = made.second = Routine::geev;
   if (round.is_singular()) made.first = Routine::gesvdp, made.second = Routine::gesvd;
 
-  const auto arrays = size_arrays(round, job.type);
-  const Long column = round.is_singular() ? 0 : Long{n} * size_of(job.type);
+  const auto arrays = size_arrays(round, type);
+  const Long column = round.is_singular() ? 0 : Long{n} * size_of(type);
   const Long mixer_bytes = aligned(column * n), shared_bytes = mixer_bytes + aligned(column);
   round.count = even_round(job.work.batch.count(), std::min(room_for(arrays, shared_bytes), most_batched));
-  if (round.is_hermitian()) fit_batched(made, job.type, device);
-  size_lanes(made, job.type, device);
+  if (round.is_hermitian()) fit_batched(made, type, device);
+  size_lanes(made, type, device);
 
   const Long scratch_bytes =
       std::max(made.scratch.lanes * made.scratch.by_lane.stride, Long(made.of_all.on_device));

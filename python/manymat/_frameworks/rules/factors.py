@@ -5,31 +5,82 @@ from ..namespace import Array, Arrays
 from .point import Point, Rule
 from .vectors import null_gradient, null_tangent
 
+_LARGEST_FUSED = 64
+
 
 def as_lower(at: Point, x: Array) -> Array:
     """An upper factor is the adjoint of the lower, and the other way round."""
     return at.xp.adjoint(x) if at.has(UPPER) else x
 
 
+def _whitened(at: Point, lower: Array, x: Array) -> Array:
+    """L⁻¹ X L⁻ᴴ, of X's Hermitian part."""
+    half = at.run("solve_triangular", lower, at.xp.hermitian_part(x))
+    return at.run("solve_triangular", at.xp.adjoint(lower), half, flags=UPPER | RIGHT)
+
+
+def _lower_half(at: Point, hermitian: Array) -> Array:
+    return at.xp.with_diagonal(at.xp.tril(hermitian), at.xp.diagonal_of(hermitian).real * 0.5)
+
+
+def _from_lower(at: Point, x: Array) -> Array:
+    """The Hermitian matrix that has this lower triangle."""
+    xp = at.xp
+    whole = xp.where(xp.offsets(x) <= 0, x, xp.adjoint(x))
+    return xp.with_diagonal(whole, xp.diagonal_of(x).real) if xp.is_complex(x.dtype) else whole
+
+
+def _between_inverses(at: Point, lower: Array, middle: Array) -> Array:
+    """L⁻ᴴ M L⁻¹."""
+    half = at.run("solve_triangular", at.xp.adjoint(lower), middle, flags=UPPER)
+    return at.run("solve_triangular", lower, half, flags=RIGHT)
+
+
+def _spared_factor(at: Point, lower: Array, g: Array) -> Array:
+    """The identity where the factor failed and the loss leaves it out."""
+    xp = at.xp
+    is_spared = xp.isnan(lower[..., :1, :1]) & xp.is_zero(g, 2)[..., None, None]
+    return xp.where(is_spared, xp.identity(lower.shape[-1], lower), lower)
+
+
 def _cholesky_forward(at: Point, da: Array) -> Arrays:
     # dL = L Φ(L⁻¹ dA L⁻ᴴ), where Φ keeps the lower triangle and halves the diagonal.
-    xp, lower = at.xp, as_lower(at, at.results[0])
-    half = at.run("solve_triangular", lower, xp.hermitian_part(da))
-    whole = at.run("solve_triangular", xp.adjoint(lower), half, flags=UPPER | RIGHT)
-    kept = xp.with_diagonal(xp.tril(whole), xp.diagonal_of(whole).real * 0.5)
-    return (as_lower(at, xp.tril(at.product(lower, kept))),)
+    lower = as_lower(at, at.results[0])
+    return (as_lower(at, at.xp.tril(at.product(lower, _lower_half(at, _whitened(at, lower, da))))),)
 
 
 def _cholesky_backward(at: Point, g: Array) -> Arrays:
-    # L⁻ᴴ M L⁻¹, where M is Hermitian and has the lower triangle of Lᴴ G / 2.
-    xp, (factor,) = at.xp, at.results
-    lower = as_lower(at, at.spare(factor, fill=xp.identity(factor.shape[-1], factor)))
-    product = at.product(xp.adjoint(lower), as_lower(at, g), scale=0.5)
-    middle = xp.where(xp.offsets(product) <= 0, product, xp.adjoint(product))
-    if xp.is_complex(middle.dtype):
-        middle = xp.with_diagonal(middle, xp.diagonal_of(product).real)
-    half = at.run("solve_triangular", xp.adjoint(lower), middle, flags=UPPER)
-    return (at.run("solve_triangular", lower, half, flags=RIGHT),)
+    # B = L⁻ᴴ M L⁻¹, where M is Hermitian and has the lower triangle of Lᴴ G / 2.
+    lower, g = as_lower(at, at.results[0]), as_lower(at, g)
+    if lower.shape[-1] <= _LARGEST_FUSED:
+        return (at.run("cholesky_gradient", lower, g),)
+    g = at.xp.tril(at.without_padding(g, "nn"))
+    lower = _spared_factor(at, lower, g)
+    middle = _from_lower(at, at.product(at.xp.adjoint(lower), g, scale=0.5))
+    return (at.without_padding(_between_inverses(at, lower, middle), "nn"),)
+
+
+def _gradient_operands(at: Point) -> tuple[Array, Array]:
+    g = at.xp.tril(at.without_padding(at.operands[1], "nn"))
+    return _spared_factor(at, at.operands[0], g), g
+
+
+def _cholesky_gradient_forward(at: Point, d_lower: Array, dg: Array) -> Arrays:
+    # Lᴴ B L = M, so Lᴴ dB L = dM - N - Nᴴ with N = Lᴴ B dL.
+    xp, (lower, g) = at.xp, _gradient_operands(at)
+    d_lower = xp.where(xp.isnan(d_lower) & ~xp.isnan(lower), 0, xp.tril(d_lower))
+    change = at.product(xp.adjoint(lower), xp.tril(dg)) + at.product(xp.adjoint(d_lower), g)
+    moved = at.product(xp.adjoint(lower), at.results[0], d_lower)
+    return (_between_inverses(at, lower, _from_lower(at, change * 0.5) - moved - xp.adjoint(moved)),)
+
+
+def _cholesky_gradient_backward(at: Point, h: Array) -> Arrays:
+    # With K = L⁻¹ H L⁻ᴴ: L̄ = G Φ(K)ᴴ - 2 B L K and Ḡ = L Φ(K), in their lower triangles.
+    xp, (lower, g) = at.xp, _gradient_operands(at)
+    whitened = _whitened(at, lower, h)
+    half = _lower_half(at, whitened)
+    g_lower = at.product(g, xp.adjoint(half)) - at.product(at.results[0], lower, whitened, scale=2)
+    return xp.tril(g_lower), xp.tril(at.product(lower, half))
 
 
 def _update_forward(at: Point, d_factor: Array, dv: Array) -> Arrays:
@@ -162,7 +213,10 @@ def _r_backward(at: Point, gr: Array) -> Arrays:
     return (_qr_gradient(at, q, r, at.xp.zeros_like(q), gr),)
 
 
-CHOLESKY = Rule(_cholesky_forward, _cholesky_backward, results=(0,))
+CHOLESKY = Rule(_cholesky_forward, _cholesky_backward, results=(0,), minds_sizes=True)
+CHOLESKY_GRADIENT = Rule(
+    _cholesky_gradient_forward, _cholesky_gradient_backward, operands=(0, 1), results=(0,)
+)
 CHOLESKY_UPDATE = Rule(_update_forward, _update_backward, operands=(0, 1), results=(0,))
 LU = Rule(_lu_forward, _lu_backward, results=(0, 1))
 QR = Rule(_qr_forward, _qr_backward, results=(0, 1))

@@ -21,6 +21,7 @@ class Rule(NamedTuple):
     # The numbers of those that it reads. No others are kept, so they may be freed or changed in place.
     operands: tuple[int, ...] = ()
     results: tuple[int, ...] = ()
+    minds_sizes: bool = False  # in `backward`, which spares passes over its arrays
 
 
 @dataclass
@@ -50,6 +51,19 @@ class Point:
             request = Request("gemm", self.request.flags & DOUBLE_PRECISION, scale)
             (result,), scale = self.xp.run(request, (result, factor), None), 1
         return result
+
+    def inside(self, x: Array, core: str) -> Array:
+        """Where x, whose core dimensions have these letters, is not the padding of `sizes=`."""
+        limit, inside = self.sizes.reshape((*self.sizes.shape, *[1] * len(core))), True
+        for axis in (axis for axis in range(-len(core), 0) if core[axis] == "n"):
+            indices = self.xp.indices(x.shape[axis], x).reshape((x.shape[axis], *[1] * (-1 - axis)))
+            # A size below zero is a failure, whose NaN must show.
+            inside = inside & ((indices < limit) | (limit < 0))
+        return inside
+
+    def without_padding(self, x: Array, core: str) -> Array:
+        is_padded = self.sizes is not None and x is not None and "n" in core
+        return self.xp.where(self.inside(x, core), x, 0) if is_padded else x
 
     @functools.cached_property
     def is_masked(self) -> Array:

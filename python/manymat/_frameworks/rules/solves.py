@@ -61,7 +61,7 @@ def _triangular_forward(at: Point, da: Array, db: Array) -> Arrays:
 
 
 def _triangular_backward(at: Point, g: Array) -> Arrays:
-    xp, x = at.xp, at.results[0]
+    xp, x, g = at.xp, at.results[0], at.without_padding(g, "kn" if at.has(RIGHT) else "nk")
     gb = at.run("solve_triangular", xp.adjoint(at.operands[0]), g, flags=at.request.flags ^ UPPER)
     if at.has(RIGHT):
         x, gb = (part.mT for part in _spared(at, x.mT, g.mT, gb.mT))
@@ -69,7 +69,13 @@ def _triangular_backward(at: Point, g: Array) -> Arrays:
     else:
         x, gb = _spared(at, x, g, gb)
         factors = gb, xp.adjoint(x)
-    return _triangle(at, at.product(*factors, scale=-1)) if at.wanted[0] else None, gb
+    if not at.wanted[0]:
+        return None, gb
+    ga = at.product(*factors, scale=-1)
+    if at.sizes is None:
+        return _triangle(at, ga), gb
+    # One pass for the triangle and the padding.
+    return xp.where(at.inside(ga, "nn") & _triangle(at, xp.offsets(ga) < ga.shape[-1]), ga, 0), gb
 
 
 def _cholesky_solve_forward(at: Point, d_factor: Array, db: Array) -> Arrays:
@@ -135,7 +141,7 @@ def _lu_solve_backward(at: Point, g: Array) -> Arrays:
 
 SOLVE = Rule(_solve_forward, _solve_backward, operands=(0,), results=(0,))
 INV = Rule(_inv_forward, _inv_backward, results=(0,))
-TRIANGULAR = Rule(_triangular_forward, _triangular_backward, operands=(0,), results=(0,))
+TRIANGULAR = Rule(_triangular_forward, _triangular_backward, operands=(0,), results=(0,), minds_sizes=True)
 CHOLESKY_SOLVE = Rule(_cholesky_solve_forward, _cholesky_solve_backward, operands=(0, 1), results=(0,))
 CHOLESKY_INVERSE = Rule(_cholesky_inverse_forward, _cholesky_inverse_backward, operands=(0,), results=(0,))
 LU_SOLVE = Rule(_lu_solve_forward, _lu_solve_backward, operands=(0, 1), results=(0,))
