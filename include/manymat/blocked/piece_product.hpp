@@ -10,9 +10,12 @@ namespace manymat::kernel::blocked {
 template <class S>
 inline constexpr int piece_columns = is_complex<S> ? 16 : 32;
 
-// The leading piece of `to` = C - A B, where that is m x n.
-template <bool Whole, class S>
-MANYMAT_INLINE void subtract_in_piece(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> b, int m, int n, int k) {
+// The leading piece of `to` = C - A B, where that is m x n. It may fetch its terms ahead, for other pieces
+// too.
+template <Fit Known, class S>
+MANYMAT_INLINE void subtract_in_piece(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> b, int m, int n, int k,
+                                      bool fetches_a, bool fetches_b) {
+  constexpr bool is_whole = Known != Fit::ragged;
   using Sum = SumOf<S>;
   using Patch = kernel::Patch<S>;
   // A lane's rows, and its columns, come in runs of a patch's side, which lie 8 such runs apart.
@@ -43,13 +46,13 @@ MANYMAT_INLINE void subtract_in_piece(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> 
   a = a.from(top, first);
   b = b.from(first, left);
   const auto fetch_terms = [&](int from) {
-    if (!Whole || from >= k) return;
-    prefetch(&a.at(0, from) + a_detour);
-    if (threadIdx.x % warp_size < piece_columns<S>) prefetch(&b.at(from, 0) + b_detour);
+    if (!is_whole || from >= k) return;
+    if (fetches_a) prefetch(&a.at(0, from) + a_detour);
+    if (fetches_b && threadIdx.x % warp_size < piece_columns<S>) prefetch(&b.at(from, 0) + b_detour);
   };
   fetch_terms(0);
   fetch_terms(ahead);
-  const Patches<S, Whole> of_c(c), of_a(a), of_b(b);
+  const Patches<S, Known> of_c(c), of_a(a), of_b(b);
   {
     Patch held[patches];
     each_patch_of(c, [&](int e, S* corner, int tall, int wide, const auto&) {
@@ -73,11 +76,11 @@ MANYMAT_INLINE void subtract_in_piece(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> 
       Sum x[rows], y[columns];
       each<rows>([&](int i) { x[i] = converted<Sum>(of_a.entry(lefts[i / side], i % side, term)); });
       each<columns>([&](int j) { y[j] = converted<Sum>(of_b.entry(tops[j / side], term, j % side)); });
-      add_four_terms(sums, x, y, [&](int j) { return Whole || j == 0 || n > 1; });
+      add_four_terms(sums, x, y, [&](int j) { return is_whole || j == 0 || n > 1; });
     });
   }
 
-  const Patches<S, Whole> result(to);
+  const Patches<S, Known> result(to);
   each_patch_of(to, [&](int, S* corner, int tall, int wide, const auto& sum) {
     Patch values;
     each<side * side>([&](int at) { values.lines[at / side].at[at % side] = S(0) - converted<S>(sum(at)); });

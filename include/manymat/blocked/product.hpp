@@ -21,18 +21,25 @@ template <class S>
 MANYMAT_OUT_OF_LINE void subtract_in_pieces(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> b, int m, int n, int k,
                                             Range numbers) {
   m = from_first_lane(m), n = from_first_lane(n), k = from_first_lane(k);
+  const bool is_aligned = patch_side<S> > 1 && from_first_lane(to.has_vectors() && c.has_vectors() &&
+                                                               a.has_vectors() && b.has_vectors()) != 0;
   each_piece(
       m, n, 32, piece_columns<S>,
       [&](int top, int left) {
-        const auto subtract = [&](auto is_whole) {
-          subtract_in_piece<is_whole.value != 0>(to.from(top, left), c.from(top, left), a.from(top, 0),
-                                                 b.from(0, left), is_whole.value ? 32 : m - top,
-                                                 is_whole.value ? piece_columns<S> : n - left, k);
+        // One piece fetches ahead for its neighbours, since each request to the L2 cache costs like a load.
+        const auto subtract = [&](auto known) {
+          constexpr Fit fit = Fit(known.value);
+          subtract_in_piece<fit>(to.from(top, left), c.from(top, left), a.from(top, 0), b.from(0, left),
+                                 fit == Fit::ragged ? m - top : 32,
+                                 fit == Fit::ragged ? n - left : piece_columns<S>, k, left % 128 == 0,
+                                 top % 128 == 0);
         };
-        if (top + 32 <= m && left + piece_columns<S> <= n && k % (4 * patch_side<S>) == 0)
-          subtract(Constant<1>{});
+        if (top + 32 > m || left + piece_columns < S >> n || k % (4 * patch_side<S>) != 0)
+          subtract(Constant<int(Fit::ragged)>{});
+        else if (is_aligned)
+          subtract(Constant<int(Fit::aligned)>{});
         else
-          subtract(Constant<0>{});
+          subtract(Constant<int(Fit::whole)>{});
       },
       numbers);
 }

@@ -52,9 +52,12 @@ struct Patch {
   Bundle<S, patch_side<S>> lines[patch_side<S>];
 };
 
+// What is known of some patches: nothing, that none reaches past the edge, or that they are aligned too.
+enum class Fit : unsigned char { ragged, whole, aligned };
+
 // The patches of a grid whose rows or columns are packed. Each must start a multiple of the side away from
-// the grid's corner. `Whole` ones are known not to reach past its edge.
-template <class S, bool Whole = false>
+// the grid's corner.
+template <class S, Fit Known = Fit::ragged>
 class Patches {
  public:
   static constexpr int side = patch_side<S>;
@@ -63,7 +66,7 @@ class Patches {
 
   MANYMAT_INLINE explicit Patches(Grid<S> grid)
       : is_turned_(side > 1 && grid.is_turned()),
-        has_vectors_(side == 1 || from_first_lane(grid.has_vectors()) != 0),
+        has_vectors_(side == 1 || Known == Fit::aligned || from_first_lane(grid.has_vectors()) != 0),
         conjugated_(grid.conjugated),
         apart_(is_turned_ ? grid.across : grid.down) {}
 
@@ -102,7 +105,7 @@ class Patches {
  private:
   template <class Line, class Entry>
   MANYMAT_INLINE void each_piece(int rows, int columns, const Line& line, const Entry& entry) const {
-    if (Whole) rows = columns = side;
+    if (Known != Fit::ragged) rows = columns = side;
     if (has_vectors_ && rows >= side && columns >= side) return each<side>(line);
     const int lines = is_turned_ ? columns : rows, length = is_turned_ ? rows : columns;
     each<side * side>(

@@ -57,7 +57,7 @@ namespace detail {
 template <bool Plain, class S>
 MANYMAT_INLINE bool copy_piece(Grid<S> from, Grid<S> to, Range rows, Range columns, const Reading& reading) {
   constexpr int side = patch_side<S>, in_flight = 8 / side;
-  const Patches<S, Plain> source(from), target(to);
+  const Patches<S, Plain ? Fit::whole : Fit::ragged> source(from), target(to);
   const int lane = threadIdx.x % warp_size, c = columns.from + lane % 8 * side;
   const int read_rows = smaller(reading.extent.rows, rows.to),
             read_columns = smaller(reading.extent.columns, columns.to);

@@ -76,8 +76,7 @@ struct Traits {
   bool has_blocked_form = false;  // in include/manymat/blocked
   bool condenses = false;         // a matrix by panels, and so needs a SpectralRoom
   bool inverts = false;
-  bool chains_products =
-      false;  // whose sums stay in registers: the slots from the tile on are only for memory
+  bool chains_products = false;  // in registers, so the slots from the tile on are only for memory
   bool has_vendor_routine = false;
   bool exact_k = false;  // k is an extent like m and n, and gets as many kernels
   int usual_k = k_is_zero;

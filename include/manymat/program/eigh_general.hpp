@@ -1,5 +1,5 @@
-// A x = λ B x for positive definite B = L Lᴴ, by way of L⁻¹ A L⁻ᴴ. With k = n, the vectors too, with Vᴴ B V =
-// I.
+// A x = λ B x for positive definite B = L Lᴴ, by way of L⁻¹ A L⁻ᴴ. With k = n, the vectors too, for which
+// Vᴴ B V = I.
 #pragma once
 
 #include "manymat/algorithm/cholesky.hpp"
