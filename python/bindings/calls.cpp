@@ -4,12 +4,15 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <optional>
 
 #include "arrays.hpp"
+#include "cpu/interruption.hpp"
 #include "cuda/device.hpp"
 #include "steps.hpp"
 
@@ -46,10 +49,21 @@ bool is_momentary(const Signature& signature, const Target& target) {
   return target.device == cpu_device && signature.batch_count() == 1;
 }
 
+// Only the main thread handles signals, and another that takes the GIL while Python exits is killed.
+void handle_signals() {
+  if (syscall(SYS_gettid) != getpid()) return;
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
 // Runs the call, and says whether a failure should raise.
 bool run(Call& call, const Signature& signature, Framework& framework, const Target& target, bool waits) {
   std::optional<nb::gil_scoped_release> released;
-  if (!is_momentary(signature, target)) released.emplace();
+  std::optional<cpu::Interruption> interruption;
+  if (!is_momentary(signature, target)) {
+    released.emplace();
+    interruption.emplace(handle_signals);
+  }
   int on_host = 0;
   volatile int* raised = &on_host;
   std::optional<cuda::DeviceScope> scope;

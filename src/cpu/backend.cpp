@@ -6,6 +6,7 @@
 
 #include "cpu/grain.hpp"
 #include "cpu/instruction_set.hpp"
+#include "cpu/interruption.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/mixed_sizes.hpp"
 #include "cpu/threads.hpp"
@@ -24,14 +25,21 @@ int Backend::piece_length(const Job& job) const {
 void Backend::fill_zero(char* memory, std::size_t bytes) { std::memset(memory, 0, bytes); }
 
 void Backend::run(const Job& job) {
+  Interruption::checkpoint();
   if (goes_by_size(job)) return run_by_size(job, get_num_threads());
   if (prefers_lapack(job)) return run_all_with_lapack(job, get_num_threads());
   const InstructionSet& set = instruction_set();
   const Long grain = grain_of(job, set.lanes(job.type));
   const Long count = job.work.batch.count();
   if (count <= grain) return run_in_lanes(set, job, 0, count);
-  parallel_for(count, grain, get_num_threads(),
-               [&](Long first, Long end) { run_in_lanes(set, job, first, end); });
+  // A lone thread gets the whole batch as one run.
+  const Long stretch = entries_in(2e6, job, set.lanes(job.type));
+  parallel_for(count, grain, get_num_threads(), [&](Long first, Long end) {
+    for (; first < end; first += stretch) {
+      Interruption::checkpoint();
+      run_in_lanes(set, job, first, std::min(end, first + stretch));
+    }
+  });
 }
 
 std::string Backend::describe(const Job& job) {

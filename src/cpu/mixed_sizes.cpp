@@ -6,6 +6,7 @@
 #include "cpu/fill.hpp"
 #include "cpu/grain.hpp"
 #include "cpu/instruction_set.hpp"
+#include "cpu/interruption.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/threads.hpp"
 #include "job/reshape.hpp"
@@ -59,6 +60,7 @@ std::vector<char*> gather(kernel::Work& work, std::span<const Long> entries) {
 }
 
 void run_task(const Job& whole, const Task& task) {
+  Interruption::checkpoint();
   Job job = cut_to(whole, task.size);
   const std::vector<char*> pointers = gather(job.work, task.entries);
   const Long count = std::ssize(task.entries);

@@ -12,6 +12,7 @@
 #include <system_error>
 #include <thread>
 
+#include "cpu/interruption.hpp"
 #include "manymat/context.hpp"
 
 namespace manymat {
@@ -43,13 +44,27 @@ struct Task {
   std::atomic<bool> has_failed = false;
   std::exception_ptr error{};
 
-  void work() {
+  void attempt(const std::function<void()>& action) {
     try {
-      for (Long first = next.fetch_add(grain); first < count && !has_failed; first = next.fetch_add(grain))
-        f(first, std::min(count, first + grain));
+      action();
     } catch (...) {
       if (!has_failed.exchange(true)) error = std::current_exception();
     }
+  }
+
+  void work() {
+    attempt([this] {
+      for (Long first = next.fetch_add(grain); first < count && !has_failed; first = next.fetch_add(grain))
+        f(first, std::min(count, first + grain));
+    });
+  }
+
+  // A run can be long, so a helper leaves it once another thread has failed or been interrupted.
+  void help() {
+    const cpu::Interruption interruption([this] {
+      if (has_failed) throw std::exception();
+    });
+    work();
   }
 };
 
@@ -69,7 +84,11 @@ class Pool {
     task.work();
     lock.lock();
     open_.remove(&task);
-    finished_.wait(lock, [&] { return task.helping == 0; });
+    while (!finished_.wait_for(lock, cpu::Interruption::period, [&] { return task.helping == 0; })) {
+      lock.unlock();
+      task.attempt(cpu::Interruption::checkpoint);
+      lock.lock();
+    }
   }
 
  private:
@@ -81,7 +100,7 @@ class Pool {
       if (--task.wanted == 0) open_.pop_front();
       ++task.helping;
       lock.unlock();
-      task.work();
+      task.help();
       lock.lock();
       if (--task.helping == 0) finished_.notify_all();
     }

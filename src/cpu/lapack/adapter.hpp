@@ -4,6 +4,7 @@
 #include <span>
 
 #include "cpu/instruction_set.hpp"
+#include "cpu/interruption.hpp"
 #include "cpu/lapack/entry.hpp"
 
 namespace manymat::cpu::lapack {
@@ -31,6 +32,7 @@ void each_entry(const Job& job, Long first, Long end) {
   with_scalar(job.type, [&]<class T>(T) {
     Entry<T> entry(job);
     for (Long index = first; index < end; ++index) {
+      Interruption::checkpoint();
       entry.begin(index);
       if (Way::run(entry) == Outcome::done)
         entry.conclude();

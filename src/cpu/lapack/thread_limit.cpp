@@ -35,9 +35,13 @@ void restore(Turns& state) {
   state.replaced = 0;
 }
 
+// A signal's handler may call us in the middle of a call, and must not wait for that call to end.
+thread_local int depth = 0;
+
 }  // namespace
 
 ThreadLimit::ThreadLimit(int threads) {
+  if (depth++ > 0) return;
   const Library& blas = *library();
   Turns& state = turns();
   std::unique_lock lock(state.mutex);
@@ -56,6 +60,7 @@ ThreadLimit::ThreadLimit(int threads) {
 }
 
 ThreadLimit::~ThreadLimit() {
+  if (--depth > 0) return;
   Turns& state = turns();
   const std::lock_guard lock(state.mutex);
   if (--state.holders > 0) return;
