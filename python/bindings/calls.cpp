@@ -56,6 +56,13 @@ void handle_signals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+[[noreturn]] void report_no_memory(const Call& call) {
+  const nb::gil_scoped_acquire gil;
+  PyErr_Format(PyExc_MemoryError, "%s: there is not enough memory to work on %s, of shape %s",
+               call.operation->name, call.operation->inputs[0], to_string(call.inputs[0].shape).c_str());
+  throw nb::python_error();
+}
+
 // Runs the call, and says whether a failure should raise.
 bool run(Call& call, const Signature& signature, Framework& framework, const Target& target, bool waits) {
   std::optional<nb::gil_scoped_release> released;
@@ -74,7 +81,11 @@ bool run(Call& call, const Signature& signature, Framework& framework, const Tar
     *raised = 0;
   }
   if (waits) call.raised = const_cast<int*>(raised);
-  dispatch(call, signature, target, framework, nullptr);
+  try {
+    dispatch(call, signature, target, framework, nullptr);
+  } catch (const std::bad_alloc&) {
+    report_no_memory(call);
+  }
   if (waits && scope) cuda::synchronize(target.stream);
   return *raised != 0;
 }

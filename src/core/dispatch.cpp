@@ -181,6 +181,13 @@ void run(const Call& call, const Signature& signature, Backend& backend) {
   }
 }
 
+// A batch of empty matrices takes no memory, so it can be too long to walk through.
+bool writes_nothing(const Call& call, const Signature& signature) {
+  for (int output = 0; output < signature.output_count(); ++output)
+    if (signature.output(output).rows != 0 && signature.output(output).columns != 0) return false;
+  return call.status == nullptr && call.raised == nullptr;
+}
+
 void run_on(const Target& target, const Call& call, const Signature& signature, Workspace& workspace,
             Plan* plan) {
   if (target.device == cpu_device) {
@@ -198,6 +205,7 @@ void dispatch(const Call& call, const Signature& signature, const Target& target
               Plan* plan) {
   if (signature.batch_count() == 0) return;
   if (plan != nullptr) return run_on(target, call, signature, workspace, plan);
+  if (writes_nothing(call, signature)) return;
   if (logging()) {
     Plan logged;
     run_on(target, call, signature, workspace, &logged);

@@ -10,6 +10,9 @@ namespace {
 
 // Room to round an extent up to whole tiles in an int.
 constexpr Long max_extent = INT_MAX - 65535;
+// A view of one repeated entry can be larger than any memory. Room to count the bytes of a few vectors of
+// such matrices in a Long.
+constexpr Long max_entries = Long{1} << 48;
 
 Shape leading(const Shape& shape, int dropped) {
   Shape head;
@@ -192,6 +195,9 @@ void Signature::broadcast() {
                                         &bytes) ||
                  __builtin_mul_overflow(bytes, 32, &bytes);
   if (overflows) reject(0, "the result for a batch of " + to_string(batch_) + " would not fit in any memory");
+  for (int input = 0; input < kernel::max_operands; ++input)
+    if (reads_[input] && Long{inputs_[input].rows} * inputs_[input].columns > max_entries)
+      reject(input, "a matrix may have at most " + std::to_string(max_entries) + " entries");
 }
 
 void Signature::check_sizes() const {
