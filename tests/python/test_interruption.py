@@ -40,7 +40,7 @@ def test_ctrl_c_stops_every_thread_on_every_route_and_the_next_call_is_right():
     expected = mm.inv(small)
     for threads in (1, 3):
         mm.set_num_threads(threads)
-        for n, count, options in ((40, 500_000, {}), (300, 50_000, {}), (300, 50_000, {"sizes": 299})):
+        for n, count, options in ((40, 10**6, {}), (300, 50_000, {}), (300, 50_000, {"sizes": 299})):
             # A thread's run of matrices for LAPACK is a twenty-fourth of the batch, and must be left early.
             assert 0 < share_done(long_call(n, count, interrupt, **options)) < (0.5 if n == 40 else 0.04)
             assert np.array_equal(mm.inv(small), expected)
