@@ -22,10 +22,10 @@ def start(script, **environment):
     )
 
 
-def finish(process, *, succeeds=True):
+def finish(process, *, succeeds=True, may_be_long=False):
     """What the script printed; its error output where it is meant to fail."""
     try:
-        output, errors = process.communicate(timeout=_HANG_SECONDS)
+        output, errors = process.communicate(timeout=None if may_be_long else _HANG_SECONDS)
     finally:
         process.kill()
     assert (process.returncode == 0) == succeeds, f"exit code {process.returncode}\n{output}\n{errors}"
