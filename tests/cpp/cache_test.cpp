@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <csignal>
+#include <random>
 
 #include "sandbox.hpp"
 
@@ -81,6 +82,29 @@ TEST_F(Cache, AnyTruncationOrFlippedBitIsAMiss) {
       EXPECT_FALSE(decode_entry(name, damaged));
     }
   }
+}
+
+TEST_F(Cache, AnEntrySplicedAtRandomIsAMiss) {
+  std::mt19937 random(1);
+  const std::string name = key(0), whole = encode_entry(name, cubin(100));
+  const std::string pieces = whole + encode_entry(key(1), cubin(100, '\n')) + std::string(40, '\0');
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string damaged = whole;
+    for (int edits = 1 + random() % 3; edits > 0; --edits) {
+      const std::size_t at = random() % (damaged.size() + 1), removed = random() % 40;
+      const std::size_t from = random() % pieces.size(), added = random() % 40;
+      damaged.replace(at, removed, pieces, from, added);
+    }
+    EXPECT_EQ(decode_entry(name, damaged).has_value(), damaged == whole);
+  }
+}
+
+TEST_F(Cache, AFolderOrAPipeInAnEntrysPlaceIsAMiss) {
+  write_cache(key(0), cubin());
+  fs::create_directory(entry(key(1)));
+  ASSERT_EQ(mkfifo(entry(key(2)).c_str(), 0600), 0);
+  EXPECT_FALSE(read_cache(key(1)));
+  EXPECT_FALSE(read_cache(key(2)));
 }
 
 TEST_F(Cache, ADamagedEntryIsCompiledAgain) {
@@ -161,6 +185,20 @@ TEST_F(Cache, AFailedWriteLeavesNothing) {
     return error_of([] { write_cache(key(0), cubin()); }).starts_with("cannot write");
   }));
   EXPECT_EQ(file_count(), 0);
+}
+
+TEST_F(Cache, AFullFolderWarnsOnceAndStillServes) {
+  in_fresh_process([&] {
+    write_cache(key(0), cubin(100'000));
+    std::signal(SIGXFSZ, SIG_IGN);
+    const rlimit as_if_full{50'000, 50'000};
+    setrlimit(RLIMIT_FSIZE, &as_if_full);
+    for (int i = 1; i < 3; ++i) offer_to_cache(key(i), cubin(100'000));
+    ASSERT_EQ(warnings.size(), 1u);
+    EXPECT_CONTAINS(warnings[0], folder.string());
+    EXPECT_TRUE(read_cache(key(0)));
+    EXPECT_EQ(file_count(), 1);
+  });
 }
 
 TEST_F(Cache, TheLeastRecentlyUsedGoFirst) {

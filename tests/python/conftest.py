@@ -6,7 +6,9 @@ import pytest
 
 from support import backends
 
-pytest.register_assert_rewrite("support.arrays", "support.checks", "support.operations", "support.processes")
+pytest.register_assert_rewrite(
+    "support.arrays", "support.checks", "support.operations", "support.processes", "support.ragged"
+)
 
 
 def pytest_configure(config):

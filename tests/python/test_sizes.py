@@ -5,44 +5,13 @@ import pytest
 from support.arrays import DTYPES, as_tuple, assert_all_nan, assert_same_bits, assert_status, dirty, take
 from support.backends import EVERY, on, sweep
 from support.operations import OPERATIONS, N, each_operation, make_singular
+from support.ragged import assert_zero_outside, blocks, ragged_sample, verify_ragged
 
 import manymat as mm
 from support import layouts
 
 each_sized_operation = each_operation(lambda op: op.takes_sizes)
 SIZES = np.array([3, 5, 0, 1, 4, 2, 5, 5, 1, 0, 3, 2, 4, 4, 5, 1, 2, 3, 5], "int32")
-
-
-def leading(core, size):
-    return tuple(slice(size) if letter == "n" else slice(None) for letter in core)
-
-
-def blocks(arrays, cores, index, size):
-    return [np.asarray(x[index])[(*leading(core, size), ...)] for x, core in zip(arrays, cores, strict=True)]
-
-
-def ragged_sample(op, sizes, n=N, dtype="float32"):
-    """Slots that are NaN outside their matrices."""
-    slots = [dirty(x.shape, x.dtype) for x in op.sample(dtype, sizes.shape, n)]
-    for seed, (index, size) in enumerate(np.ndenumerate(sizes)):
-        targets = blocks(slots, op.operand_cores, index, size)
-        for target, values in zip(targets, op.sample(dtype, (), size, seed=seed), strict=True):
-            target[...] = values
-    return slots
-
-
-def assert_zero_outside(op, result, index, size):
-    for x, core in zip(as_tuple(result), op.result_cores, strict=True):
-        outside = np.array(x[index])
-        outside[leading(core, size)] = 0
-        assert not outside.any()
-
-
-def verify_ragged(op, operands, result, sizes):
-    for index, size in np.ndenumerate(sizes):
-        results = blocks(as_tuple(result), op.result_cores, index, size)
-        op.verify(blocks(operands, op.operand_cores, index, size), tuple(results))
-        assert_zero_outside(op, result, index, size)
 
 
 def cases(*shapes):
