@@ -1,5 +1,7 @@
 """No count is special: not the limits of a CUDA grid, and not those of a 32-bit index."""
 
+import mmap
+
 import numpy as np
 import pytest
 from support.arrays import assert_same_bits, assert_status, assert_untouched, dirty, roundoff, take
@@ -59,6 +61,12 @@ def test_half_a_million_right_hand_sides(backend, op):
     op.verify(operands, backend.run(op, *operands))
 
 
+@operations_named("lstsq", "matmul", "gemm")
+def test_half_a_million_columns(op):
+    operands = op.sample(batch=(2,), n=2, k=524_281)
+    op.verify(operands, op(*operands))
+
+
 @on("numpy", "torch-cuda")
 @pytest.mark.parametrize("count", [20_000, 10**5, 10**6])
 def test_eigh_of_many_small_matrices_needs_no_workspace(backend, count):
@@ -107,6 +115,20 @@ def test_more_than_two_to_the_31_elements(backend):
         assert torch.equal(copies.amin(0), copies.amax(0))
         del result, copies
         torch.cuda.empty_cache()
+
+
+@each_operation()
+@pytest.mark.parametrize("n", [3, 70])
+def test_offsets_beyond_two_to_the_31_elements_on_the_cpu(op, n):
+    """Only the pages that hold entries are ever touched."""
+    a, *others = op.sample(batch=(2,), n=n)
+    far = 2**31 // (n - 1) + 2 * n
+    no_reserve = 0x4000  # which the mmap module names only from Python 3.13
+    memory = mmap.mmap(-1, 4 * (2**31 + 10**5), mmap.MAP_PRIVATE | no_reserve)
+    for strides in ((2**31 + 1, n, 1), (n, far, 1), (n, 1, far)):
+        view = np.ndarray(a.shape, a.dtype, memory, strides=[4 * stride for stride in strides])
+        view[...] = a
+        op.verify([a, *others], op(view, *others))
 
 
 @on("torch-cuda")

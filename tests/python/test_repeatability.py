@@ -1,9 +1,15 @@
 """A matrix's bits depend on nothing but the matrix, the shapes and the types."""
 
+import ctypes
+import functools
+
 import numpy as np
+import pytest
 from support.arrays import assert_same_bits, take
 from support.backends import on, sweep
 from support.operations import OPERATIONS, N, each_operation, make_singular
+
+from manymat._adapters import adapter_of
 
 
 def cases(*shapes):
@@ -41,6 +47,31 @@ def test_bits_do_not_depend_on_neighbours(backend, op, n, dtype):
     result = backend.run(op, *both, **({"errors": "nan"} if op.takes_errors else {}))
     assert_same_bits(take(result, from_plain), take(backend.run(op, *plain), from_plain))
     assert_same_bits(take(result, from_hard), take(backend.run(op, *hard), from_hard))
+
+
+@pytest.mark.parametrize(
+    ("backend", "n"), [("torch", N), ("torch", 33), ("torch", 130), ("emulator", N)], indirect=["backend"]
+)
+@each_operation()
+def test_what_the_allocator_left_in_results_and_workspace_changes_no_bit(backend, op, n, monkeypatch):
+    """A broadcast matrix of order 32 or more is factorised into the workspace."""
+    operands = [
+        backend.array(x) if core == "nk" else backend.broadcast(x[0], x.shape)
+        for x, core in zip(op.sample(batch=(3,), n=n), op.operand_cores, strict=True)
+    ]
+    adapter = adapter_of(operands[0], op.name)
+    allocate, results, filled = adapter.empty, [], []
+
+    def empty(byte, *arguments):
+        array, address = allocate(*arguments)
+        filled.append(ctypes.memset(address, byte, backend.fetch(array).nbytes))
+        return array, address
+
+    for byte in (0x00, 0xFF):
+        monkeypatch.setattr(adapter, "empty", functools.partial(empty, byte))
+        results.append(backend.fetch(op(*operands)))
+    assert filled
+    assert_same_bits(*results)
 
 
 @on("torch-cuda")

@@ -72,15 +72,14 @@ def test_broadcast_matrices_that_are_factorised_once(backend, op, n):
     op.verify([*matrices, operands[-1][[0, 1, 3]]], x[::2][:, [0, 1, 3]])
 
 
-@on("numpy", "torch-cuda")
-def test_one_large_matrix_with_many_right_hand_side_blocks(backend):
-    op = OPERATIONS["solve"]
-    a, b = op.sample(batch=(), n=256, k=K * 1024)
-    b = b.reshape(256, 1024, K).transpose(1, 0, 2)
-    on_device = backend.broadcast(a, (1024, 256, 256)), backend.array(b)
-    assert op.explain(*on_device).workspace_bytes < 2 * a.nbytes  # one factor and its pivots
+@sweep("op, k", cpu=[(op, 1) for op in SOLVERS], gpu=[(OPERATIONS["solve"], K)])
+def test_one_large_matrix_with_many_right_hand_side_blocks(backend, op, k):
+    *matrix, b = op.sample(batch=(), n=256, k=k * 1024)
+    b = b.reshape(256, 1024, k).transpose(1, 0, 2)
+    on_device = *(backend.broadcast(x, (1024, *x.shape)) for x in matrix), backend.array(b)
+    assert op.explain(*on_device).workspace_bytes < 2 * matrix[0].nbytes  # one factor and its pivots
     side_by_side = [x.transpose(1, 0, 2).reshape(256, -1) for x in (b, backend.fetch(op(*on_device)))]
-    op.check(a, *side_by_side)
+    op.check(*matrix, *side_by_side)
 
 
 @sweep(

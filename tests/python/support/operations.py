@@ -74,10 +74,14 @@ class Operation:
         source = matrices.Source(dtype, seed)
         return self._operands_from(matrices.benign(self.family, source, batch, n), source, k, dtype)
 
+    def operands_for(self, a, dtype="float32", k=K):
+        """Operands that stand for these matrices."""
+        return self._operands_from(a, matrices.Source(dtype), k, dtype)
+
     def mixed(self, dtype, n, k=K, limit=None):
         """Operands of every kind and scale, in one batch."""
         a = matrices.mixed(self.family, n, dtype, scaled=self.scalable, limit=limit)
-        return self._operands_from(a, matrices.Source(dtype), k, dtype)
+        return self.operands_for(a, dtype, k)
 
     def result_shapes(self, batch, n=N, k=K):
         return [(*batch, *({"n": n, "k": k}[letter] for letter in core)) for core in self.result_cores]
