@@ -4,12 +4,15 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <optional>
 
 #include "arrays.hpp"
+#include "cpu/interruption.hpp"
 #include "cuda/device.hpp"
 #include "steps.hpp"
 
@@ -46,10 +49,28 @@ bool is_momentary(const Signature& signature, const Target& target) {
   return target.device == cpu_device && signature.batch_count() == 1;
 }
 
+// Only the main thread handles signals, and another that takes the GIL while Python exits is killed.
+void handle_signals() {
+  if (syscall(SYS_gettid) != getpid()) return;
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+[[noreturn]] void report_no_memory(const Call& call) {
+  const nb::gil_scoped_acquire gil;
+  PyErr_Format(PyExc_MemoryError, "%s: there is not enough memory to work on %s, of shape %s",
+               call.operation->name, call.operation->inputs[0], to_string(call.inputs[0].shape).c_str());
+  throw nb::python_error();
+}
+
 // Runs the call, and says whether a failure should raise.
 bool run(Call& call, const Signature& signature, Framework& framework, const Target& target, bool waits) {
   std::optional<nb::gil_scoped_release> released;
-  if (!is_momentary(signature, target)) released.emplace();
+  std::optional<cpu::Interruption> interruption;
+  if (!is_momentary(signature, target)) {
+    released.emplace();
+    interruption.emplace(handle_signals);
+  }
   int on_host = 0;
   volatile int* raised = &on_host;
   std::optional<cuda::DeviceScope> scope;
@@ -60,7 +81,11 @@ bool run(Call& call, const Signature& signature, Framework& framework, const Tar
     *raised = 0;
   }
   if (waits) call.raised = const_cast<int*>(raised);
-  dispatch(call, signature, target, framework, nullptr);
+  try {
+    dispatch(call, signature, target, framework, nullptr);
+  } catch (const std::bad_alloc&) {
+    report_no_memory(call);
+  }
   if (waits && scope) cuda::synchronize(target.stream);
   return *raised != 0;
 }
