@@ -110,8 +110,7 @@ MANYMAT_INLINE void diagonalise(const Room<S, Plan>& room, Grid<S> a, bool has_v
   apply_reflections(room, 1, 1, a, n);
 }
 
-// A = U Σ Wᵀ, descending. Unless `u_columns` is zero, that many columns of U take a's place, and `w` is
-// filled.
+// A = U Σ Wᵀ, descending. So many columns of U take a's place, and unless that is none, `w` is filled.
 template <class S, Panels Plan>
 MANYMAT_INLINE void decompose(const Room<S, Plan>& room, Grid<S> a, int u_columns, Grid<S> w,
                               Verdict<S>& verdict) {

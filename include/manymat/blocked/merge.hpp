@@ -15,8 +15,7 @@ class Merge {
   using Equation = Secular<Real, Singular>;
   using Root = typename Equation::Root;
 
-  // By column of the right vectors: the value, and the first and last entries. Then the same by ascending
-  // pole.
+  // By column of the right vectors: the value, and the first and last entries. The rest go by pole.
   enum Array : unsigned char { value, first, last, top, bottom, pole, weight, source, fate, cosine, sine };
   // What deflation leaves, from each node's start. The roots take two.
   enum Kept : unsigned char { count = sine + 1, kept_pole, kept_weight, roots };
@@ -71,8 +70,7 @@ class Merge {
   }
 
   // The node's left or right vectors, negated, in terms of its halves' vectors, into its square of `w`. A
-  // node is padded with zeros to a whole tile. The top node's come in order. The right ones must be asked
-  // for.
+  // node is padded with zeros to a whole tile. The top node's come in order. The right ones come first.
   MANYMAT_INLINE void write_vectors(bool are_left, Grid<Real> w, int tile) const {
     each_index([&](int j, Node node) {
       const int column = final_place(j, node), corner = j / tile * tile;

@@ -10,8 +10,7 @@ namespace manymat::kernel::blocked {
 template <class S>
 inline constexpr int piece_columns = is_complex<S> ? 16 : 32;
 
-// The leading piece of `to` = C - A B, where that is m x n. It may fetch its terms ahead, for other pieces
-// too.
+// The leading piece of `to` = C - A B, where that is m x n. It may fetch terms ahead for others too.
 template <Fit Known, class S>
 MANYMAT_INLINE void subtract_in_piece(Grid<S> to, Grid<S> c, Grid<S> a, Grid<S> b, int m, int n, int k,
                                       bool fetches_a, bool fetches_b) {

@@ -34,7 +34,7 @@ MANYMAT_OUT_OF_LINE void subtract_in_pieces(Grid<S> to, Grid<S> c, Grid<S> a, Gr
                                  fit == Fit::ragged ? n - left : piece_columns<S>, k, left % 128 == 0,
                                  top % 128 == 0);
         };
-        if (top + 32 > m || left + piece_columns < S >> n || k % (4 * patch_side<S>) != 0)
+        if (top + 32 > m || n - left < piece_columns<S> || k % (4 * patch_side<S>) != 0)
           subtract(Constant<int(Fit::ragged)>{});
         else if (is_aligned)
           subtract(Constant<int(Fit::aligned)>{});

@@ -1,6 +1,5 @@
 // A sweep of Francis's iteration on a matrix in memory. One warp chases the bulge through a window of the
-// diagonal in shared memory. Then each thread takes a line outside it through all of those reflections at
-// once.
+// diagonal in shared memory. Then each thread takes a line outside it through all those reflections.
 #pragma once
 
 #include "manymat/algorithm/schur.hpp"
