@@ -35,13 +35,9 @@ def test_the_kernels_of_both_passes_are_known_without_a_gpu():
     from manymat.bench.frameworks import gradients, subjects
     from manymat.device_array import DeviceArray
 
-    sources = gradients.kernel_sources(subjects.SUBJECTS["cholesky"], 10**6, 8, "float32", 90)
+    sources = gradients.kernel_sources(subjects.SUBJECTS["inv"], 10**6, 8, "float32", 90)
     a = DeviceArray.placeholder((10**6, 8, 8), "float32", 90)
-    calls = (
-        mm.explain(mm.cholesky, a),
-        mm.explain(mm.matmul, a, a),
-        mm.explain(mm.solve_triangular, a, a, upper=True),
-    )
+    calls = (mm.explain(mm.inv, a), mm.explain(mm.matmul, a, a))
     assert set(sources) == {call.steps[0].source for call in calls}
 
 
