@@ -60,13 +60,23 @@ void add_register_teams(const Problem& problem, const cuda::DeviceInfo& device, 
   }
 }
 
+bool chip_beats_panels(const Problem& problem, const cuda::DeviceInfo& device, const Ranked& chip,
+                       double panels) {
+  const kernel::Traits& traits = problem.traits();
+  if (std::max(problem.extents.m, problem.extents.n) <= 64 || traits.chains_products) return true;
+  // An iteration on the chip is serial, and needs several matrices on a multiprocessor to hide that.
+  const int together = lay_out(problem, chip.choice, device).resident_blocks * chip.choice.teams;
+  if (is_spectral(traits) && problem.regime != Regime::few && together * traits.passes < 7) return false;
+  return chip.cost < panels;
+}
+
 // The rule is unsure where panels overtake the chip, so a short sweep must meet both.
 void add_panels(const Problem& problem, const cuda::DeviceInfo& device, std::vector<Ranked>& ranked) {
   const double cost = cost_by_panels(problem, device);
   // Past 128 a kernel on the chip would be mostly padding, and slow to compile.
-  const auto [shorter, longer] = std::minmax(problem.extents.m, problem.extents.n);
+  const int shorter = std::min(problem.extents.m, problem.extents.n);
   const bool fits_chip = ranked.front().choice.route == Route::registers && shorter <= 128;
-  std::size_t place = fits_chip && (longer <= 64 || ranked.front().cost < cost) ? 1 : 0;
+  std::size_t place = fits_chip && chip_beats_panels(problem, device, ranked.front(), cost) ? 1 : 0;
   for (const Choice& choice : panel_choices(problem, device)) {
     ranked.insert(ranked.begin() + Long(std::min(place, ranked.size())), {cost, choice});
     place += fits_chip ? 2 : 1;
