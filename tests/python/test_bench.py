@@ -1,6 +1,7 @@
 """`manymat bench`, and the trials, tiling and workers that it stands on."""
 
 import os
+import re
 import time
 
 import numpy as np
@@ -8,7 +9,8 @@ import pytest
 
 from manymat._tools.batches import LAYOUTS, as_tuple, checked_entries, tile
 from manymat._tools.worker import Worker, WorkerError
-from manymat.bench.peers import open_peer
+from manymat.bench.peers import ARRAYS, open_peer
+from manymat.bench.records import read_records
 from manymat.cli import main
 from manymat.trials import Shape, all_trials
 from support import backends, commands
@@ -38,7 +40,7 @@ def test_a_trial_passes_right_results_and_no_others(trial, dtype):
         assert not trial.worst_ratio(dtype, operands, wrong) < trial.threshold
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", ["plain", "transposed", "sliced", "batch-fastest"])
 @pytest.mark.parametrize("extents", [(3,), (3, 2)])
 def test_tiling_repeats_the_samples_in_each_layout(layout, extents):
     samples = np.random.default_rng(0).random((5, *extents))
@@ -75,6 +77,54 @@ def test_every_operation_is_measured_and_reported(tmp_path, capsys):
     assert [row["op"] for row in ours] == list(all_trials())
     assert all(float(row["ns_per_matrix"]) > 0 and float(row["floor_ns"]) > 0 for row in ours)
     assert "times the best peer's speed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("layout", ["upper", "broadcast"])
+def test_a_layout_that_restates_the_problem_gets_right_answers(tmp_path, layout):
+    path = tmp_path / "results.csv"
+    options = "--sizes", 4, "--dtypes", "c64", "--layout", layout, "--peers", "numpy", "--csv", path
+    commands.run(*ON_CPU, *options)
+    rows = commands.read_csv(path)
+    assert {row["status"] for row in rows} == {"ok"}
+    assert {"cholesky_solve", "solve_triangular"} <= {row["op"] for row in rows}
+    assert "inv" not in {row["op"] for row in rows}
+
+
+def test_a_layout_that_nothing_has_is_refused(capsys):
+    for sweep in ([], ["--sweep", "2"]):
+        assert main([*ON_CPU, "--ops", "inv", "--layout", "upper", *sweep]) == 2
+        assert "has such a layout" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("backend", "arrays"),
+    [("numpy", "torch,torch-compiled,jax,dask"), ("cupy", "torch,torch-compiled,jax,cupy")],
+    indirect=["backend"],
+)
+def test_each_kind_of_array_can_be_timed(backend, arrays, tmp_path):
+    for name in arrays.split(","):
+        if not ARRAYS[name].is_installed():
+            pytest.skip(f"{name} is not installed")
+    path, device = tmp_path / "results.csv", "cpu" if backend.name == "numpy" else "gpu"
+    options = "--ops", "eigh", "--sizes", 3, "--arrays", arrays, "--errors", "raise", "--peers", "none"
+    commands.run(*ON_CPU, "--device", device, *options, "--csv", path)
+    found = [(row["arrays"], row["errors"], row["status"]) for row in commands.read_csv(path)]
+    assert found == [(name, "raise", "ok") for name in arrays.split(",")]
+
+
+def test_a_sweep_repeats_with_its_seed_and_lists_the_worst_first(tmp_path):
+    def sweep(seed):
+        path = tmp_path / "results.csv"
+        options = "--sizes", "1-9", "--rhs", "1-9", "--arrays", "numpy", "--peers", "numpy", "--csv", path
+        output = commands.run(*ON_CPU, "--sweep", 8, "--seed", seed, *options)
+        return [record.case for record in read_records([path]) if record.peer == "manymat"], output
+
+    cases, output = sweep(1)
+    assert len(cases) == 8
+    assert cases == sweep(1)[0] != sweep(2)[0]
+    speedups = [float(text.replace(",", "")) for text in re.findall(r"numpy +\S+ +(\S+)x", output)]
+    assert len(speedups) > 4
+    assert speedups == sorted(speedups)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +167,7 @@ def test_files_are_combined_and_plotted(tmp_path, capsys):
 @backends.on(*backends.DEVICE_ARRAYS)
 def test_the_gpu_needs_no_framework(backend, tmp_path):
     path = tmp_path / "results.csv"
-    options = "--ops", "cholesky", "--dtypes", "f32", "--sizes", 3, "--layout", ",".join(LAYOUTS)
+    options = "--ops", "cholesky_solve", "--dtypes", "f32", "--sizes", 3, "--layout", ",".join(LAYOUTS)
     commands.run("bench", "--device", "gpu", "--peers", "none", "--batch", 40, "--csv", path, *options)
     assert [row["status"] for row in commands.read_csv(path)] == ["ok"] * len(LAYOUTS)
 

@@ -10,7 +10,7 @@ from ..device_array import DeviceArray
 from ..trials import Array, Shape, Trial
 from ..trials._trial import Slot
 
-LAYOUTS = ("plain", "transposed", "sliced", "batch-fastest")
+LAYOUTS = ("plain", "transposed", "sliced", "batch-fastest", "broadcast", "upper")
 
 _INPUT_BYTES = {"gpu": 256 << 20, "cpu": 32 << 20}
 _MOST_MATRICES = 1 << 22
@@ -84,6 +84,8 @@ def tile(arrays: Arrays, samples: Array, batch: int, layout: str = "plain") -> A
     """A batch whose entry i is sample i modulo their number."""
     samples = samples[:batch]
     count, *extents = samples.shape
+    if layout == "broadcast" and count == 1:
+        return arrays.strided(arrays.upload(samples), (batch, *extents), [0, *_packed_strides(extents)])
     if layout == "batch-fastest":
         tiled, length = _repeat_rows(arrays, samples.reshape(count, -1).T, batch)
         strides = [1, *(stride * length for stride in _packed_strides(extents))]

@@ -4,9 +4,8 @@ import argparse
 import concurrent.futures
 import contextlib
 import importlib.util
-import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from tqdm import tqdm
@@ -17,21 +16,12 @@ from .._tools import arguments
 from .._tools.batches import LAYOUTS
 from .._tools.compiler import Compiler
 from .._tools.csv_log import CsvLog
-from .._tools.selection import (
-    LARGEST_EXTENT,
-    Numbers,
-    UsageError,
-    choose,
-    choose_dtypes,
-    choose_numbers,
-    choose_trials,
-    first_gpu,
-    pair_up,
-)
+from .._tools.selection import UsageError, choose, first_gpu
+from .cases import DTYPES, ERRORS, SIZES, drawn_cases, every_case
 from .contestants import Contestants
-from .peers import PEERS
-from .records import COLUMNS, OURS, Case, Record, read_records
-from .summary import compare, summarise
+from .peers import ARRAYS, PEERS
+from .records import COLUMNS, OURS, Record, read_records
+from .summary import compare, summarise, worst_first
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 
@@ -42,14 +32,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--frameworks", action="store_true", help="time small calls, and gradients beside PyTorch's, instead"
     )
-    arguments.add_selection(parser, dtypes="float32,float64", sizes="3,8,16,32,64")
+    arguments.add_selection(parser, dtypes=DTYPES, sizes=SIZES)
+    parser.set_defaults(dtypes=None, sizes=None)  # a sweep has others
     arguments.add_list(parser, "--rows", "numbers of rows, for rectangular matrices (default: n)")
     arguments.add_list(parser, "--rhs", "numbers of right-hand sides (default: 1 or n, by operation)")
-    arguments.add_list(parser, "--layout", f"how the inputs lie in memory: {', '.join(LAYOUTS)}", "plain")
+    arguments.add_list(
+        parser, "--layout", f"how the inputs lie in memory: {', '.join(LAYOUTS)} (default: plain)"
+    )
     arguments.add_list(
         parser, "--peers", f"of {', '.join(list(PEERS)[1:])}; or none (default: those installed)"
     )
+    arguments.add_list(parser, "--arrays", f"what manymat is called on: {', '.join(ARRAYS)}")
+    parser.add_argument("--errors", choices=ERRORS, help="manymat's errors= (default: nan)")
     parser.add_argument("--batch", type=count, help="matrices per call (default: 256 MiB; 32 MiB on the CPU)")
+    parser.add_argument(
+        "--sweep", type=count, metavar="N", help="time N random cases, and list the worst first"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="of the sweep's cases (default: 0)")
     parser.add_argument("--threads", type=count, help="CPU threads for every library (default: every core)")
     arguments.add_time_limit(parser)
     parser.add_argument("--csv", type=Path, metavar="FILE", help="write every measurement here")
@@ -79,7 +78,7 @@ def run(options: argparse.Namespace) -> int:
     comparisons = compare(records)
     if any(OURS in each.records for each in comparisons):  # other files may hold many cases that we lack
         comparisons = [each for each in comparisons if OURS in each.records]
-    print(summarise(comparisons))
+    print(summarise(worst_first(comparisons) if options.sweep else comparisons))
     if options.plot and comparisons:
         from .plot import draw  # matplotlib is optional
 
@@ -91,9 +90,10 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _run_in_frameworks(options: argparse.Namespace) -> int:
-    given = [name for name in ("rows", "rhs", "peers", "plot", "from_csv") if getattr(options, name)]
-    if given := given + ["layout"] * (options.layout != "plain"):
-        raise UsageError(f"--frameworks does not take --{given[0].replace('_', '-')}")
+    for name in ("rows", "rhs", "layout", "arrays", "errors", "sweep", "peers", "plot", "from_csv"):
+        if getattr(options, name):
+            raise UsageError(f"--frameworks does not take --{name.replace('_', '-')}")
+    options.dtypes, options.sizes = options.dtypes or DTYPES, options.sizes or SIZES
     if not importlib.util.find_spec("torch"):
         raise UsageError("--frameworks needs PyTorch")
     from .frameworks import report
@@ -110,11 +110,12 @@ def _measure(options: argparse.Namespace) -> Iterator[Record]:
     device = _device(options)
     gpu = first_gpu("use --device cpu") if device == "gpu" else None
     threads = options.threads or manymat.get_num_threads()
-    cases = _cases(options, gpu.name if gpu else f"the CPU with {threads} thread{'s' * (threads > 1)}")
+    place = gpu.name if gpu else f"the CPU with {threads} thread{'s' * (threads > 1)}"
+    cases = (drawn_cases if options.sweep else every_case)(options, device, place)
     names = _peer_names(options.peers, device)
     log = CsvLog(options.csv, COLUMNS, append=False)
 
-    with contextlib.closing(Contestants(names, device, threads, options.batch)) as contestants:
+    with contextlib.closing(Contestants(names, device, threads)) as contestants:
         if gpu:
             with Compiler(gpu.arch, options.jobs) as compiler:
                 compiles = contestants.compile_our_kernels(cases, compiler)
@@ -136,24 +137,6 @@ def _measure(options: argparse.Namespace) -> Iterator[Record]:
                 for record in contestants.run(case):
                     log.write(record.row())
                     yield record
-
-
-def _cases(options: argparse.Namespace, device_name: str) -> list[Case]:
-    def extents(what: str, given: Numbers | None) -> Sequence[int | None]:
-        return [None] if given is None else choose_numbers(what, given, LARGEST_EXTENT)
-
-    combinations = itertools.product(
-        pair_up(choose_trials(options.ops), choose_dtypes(options.dtypes)),
-        choose("layout", options.layout, LAYOUTS),
-        extents("number of rows", options.rows),
-        extents("number of right-hand sides", options.rhs),
-        choose_numbers("size", options.sizes),
-    )
-    cases = []
-    for (trial, dtype), layout, m, k, n in combinations:
-        rows, rhs = m if trial.has_axis("m") else None, k if trial.has_axis("k") else None
-        cases.append(Case(trial.name, dtype, n, rows, rhs, layout, device_name))
-    return list(dict.fromkeys(cases))
 
 
 def _peer_names(given: list[str] | None, device: str) -> list[str]:

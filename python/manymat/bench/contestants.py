@@ -23,8 +23,8 @@ _LONGEST_CASE_SECONDS = 120
 class Contestants:
     """A peer that crashes, hangs or spoils its device loses that one case, and then starts afresh."""
 
-    def __init__(self, names: Sequence[str], device: str, threads: int, batch: int | None) -> None:
-        self._device, self._batch = device, batch
+    def __init__(self, names: Sequence[str], device: str, threads: int) -> None:
+        self._device = device
         self._workers = {name: Worker(thread_limit(threads if device == "cpu" else 1)) for name in names}
         self._threads = ThreadPoolExecutor(len(names))
         self._starts = {name: self._threads.submit(self._start, name) for name in names}
@@ -65,7 +65,7 @@ class Contestants:
         self._threads.shutdown()
 
     def _full_batch(self, case: Case) -> int:
-        return self._batch or full_batch(case.trial, case.shape, case.dtype, self._device)
+        return case.matrices or full_batch(case.trial, case.shape, case.dtype, self._device)
 
     def _start(self, name: str) -> str | None:
         try:

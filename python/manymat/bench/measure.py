@@ -4,6 +4,8 @@ import statistics
 import time
 from typing import NamedTuple
 
+import numpy as np
+
 from .._tools.batches import as_tuple, checked_entries, samples_at
 from .._tools.worker import describe, one_line
 from .peers import PEERS, open_peer
@@ -37,12 +39,18 @@ def call_seconds(bound: Bound, peer: Peer) -> float:
     return time.perf_counter() - start
 
 
+def _library(peer_name: str, device: str, case: Case) -> Peer:
+    return open_peer(case.arrays if case.arrays and peer_name == OURS else peer_name, device)
+
+
 class Measurement:
     def __init__(self, peer_name: str, device: str, case: Case, full_batch: int) -> None:
         self._name, self._case, self._full = peer_name, case, full_batch
-        self._peer = open_peer(peer_name, device)
+        self._peer = _library(peer_name, device, case)
         self._recipe = PEERS[peer_name].recipe(case)
-        self._samples = case.trial.samples(case.shape, case.dtype)
+        self._samples = self._operands = case.samples()
+        if peer_name == OURS and case.layout == "upper":
+            self._operands = [np.ascontiguousarray(x) for x in case.trial.to_upper(*self._samples)]
         self._bound: Bound | None = None
         self._note = ""
         self._least_repeats = 2 if device == "cpu" else 0  # there one call may be slowed by fresh pages
@@ -86,7 +94,7 @@ class Measurement:
     def _probe(self, batch: int) -> Probe:
         case = self._case
         self._bound = None  # frees the last batch first
-        self._bound = self._peer.bind(self._recipe, self._samples, batch, case.layout)
+        self._bound = self._peer.bind(self._recipe, self._operands, batch, case.layout)
         entries = checked_entries(batch, case.shape)
         on_device = as_tuple(self._bound.run())
         self._peer.synchronize()
@@ -98,7 +106,7 @@ class Measurement:
 
 def measure(peer_name: str, device: str, case: Case, full_batch: int) -> Record:
     record = Measurement(peer_name, device, case, full_batch).record()
-    open_peer(peer_name, device).release_memory()
+    _library(peer_name, device, case).release_memory()
     return record
 
 

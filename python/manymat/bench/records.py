@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._tools.selection import UsageError
-from ..trials import Shape, Trial, all_trials
+from ..trials import Array, Shape, Trial, all_trials
 from ..trials._dtypes import SHORT_NAMES
 
 OURS = "manymat"
+_USUAL = ("plain", "", "nan")
 
 
 class Case(NamedTuple):
@@ -20,6 +21,9 @@ class Case(NamedTuple):
     rhs: int | None
     layout: str
     device: str  # its name
+    matrices: int | None = None  # None for a full batch
+    arrays: str = ""  # the kind that manymat is given; by default NumPy's, or on a GPU its own
+    errors: str = "nan"
 
     @property
     def trial(self) -> Trial:
@@ -32,8 +36,15 @@ class Case(NamedTuple):
     @property
     def title(self) -> str:
         """Everything but the size and the device."""
-        details = [f"rows={self.rows}"] * bool(self.rows) + [f"rhs={self.rhs}"] * bool(self.rhs)
-        return " ".join([self.op, self.dtype, *details, *[self.layout] * (self.layout != "plain")])
+        counts = {"rows": self.rows, "rhs": self.rhs, "batch": self.matrices}
+        words = [self.op, self.dtype, *(f"{name}={count}" for name, count in counts.items() if count)]
+        return " ".join(words + [w for w in (self.layout, self.arrays, self.errors) if w not in _USUAL])
+
+    def samples(self) -> list[Array]:
+        """In a broadcast, the right-hand sides share one matrix."""
+        samples = self.trial.samples(self.shape, self.dtype)
+        shared = [self.layout == "broadcast" and "k" not in slot.axes for slot in self.trial.operands]
+        return [sample[:1] if one else sample for sample, one in zip(samples, shared, strict=True)]
 
 
 class Record(NamedTuple):
@@ -72,9 +83,12 @@ def read_records(paths: Iterable[Path]) -> list[Record]:
 
 
 def _parse(row: dict[str, str]) -> Record:
-    rows, rhs, batch = (int(row[name]) if row.get(name) else None for name in ("rows", "rhs", "batch"))
+    counts = "rows", "rhs", "matrices", "batch"
+    rows, rhs, matrices, batch = (int(row[name]) if row.get(name) else None for name in counts)
     residual, floor_ns = (float(row[name]) if row.get(name) else None for name in ("residual", "floor_ns"))
     ns = float(row["ns_per_matrix"]) if row["ns_per_matrix"] else None
     dtype = SHORT_NAMES.get(row["dtype"], row["dtype"])
-    case = Case(row["op"], dtype, int(row["n"]), rows, rhs, row.get("layout", "plain"), row.get("device", ""))
+    layout, arrays, errors = map(row.get, ("layout", "arrays", "errors"), _USUAL)
+    device = row.get("device", "")
+    case = Case(row["op"], dtype, int(row["n"]), rows, rhs, layout, device, matrices, arrays, errors)
     return Record(case, row["peer"], batch, ns, residual, floor_ns, row.get("note", ""))

@@ -1,5 +1,6 @@
 """The closing table: for each case, manymat against the best peer and the floor."""
 
+import math
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -40,6 +41,14 @@ def compare(records: Iterable[Record]) -> list[Comparison]:
     for record in records:
         comparisons.setdefault(record.case, Comparison(record.case)).records[record.peer] = record
     return list(comparisons.values())
+
+
+def worst_first(comparisons: Iterable[Comparison]) -> list[Comparison]:
+    """Failures, then by the speed over the best peer, and where no peer ran by the time over the floor."""
+    return sorted(
+        comparisons,
+        key=lambda each: (each.ours is not None, each.speedup or math.inf, -(each.over_floor or 0)),
+    )
 
 
 def number(value: float | None, unit: str = "") -> str:

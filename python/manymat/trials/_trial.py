@@ -135,6 +135,9 @@ class Trial:
     flops: Callable[[Shape], float]  # for a real type
 
     variants: Sequence[Variant] = ()
+    # The same problem stated by its upper triangle, and that call's results in the usual form.
+    to_upper: Callable[..., tuple[Array, ...]] = lambda a, *others: (a.conj().swapaxes(1, 2), *others)
+    from_upper: Callable[..., tuple[Array, ...]] = lambda *results: results
     also_tuned: Callable[[int], Sequence[Shape]] = lambda n: ()
     peers: Mapping[str, Recipe]
 
@@ -147,6 +150,10 @@ class Trial:
     def call_options(self) -> dict[str, Any]:
         """With these the host does not wait for the GPU."""
         return {**self.options, **({"errors": "nan"} if self.takes_errors else {})}
+
+    @property
+    def takes_upper(self) -> bool:
+        return any("upper" in variant.options for variant in self.variants)
 
     def has_axis(self, axis: str) -> bool:
         return any(axis in slot.axes for slot in self.operands)

@@ -21,6 +21,7 @@ register(
         residual=lambda eps, a, factor: factorisation_ratio(eps, a, factor @ adjoint(factor)),
         flops=lambda shape: shape.n**3 / 3,
         variants=every_combination(upper=[True]),
+        from_upper=lambda factor: (adjoint(factor),),
         peers={
             **numpy_like(lambda lib, a: lib.numpy.linalg.cholesky(a)),
             "jax": Recipe(lambda lib, a: lib.lax.linalg.cholesky(a, symmetrize_input=False)),

@@ -19,6 +19,7 @@ register(
         ),
         flops=lambda shape: 3 * shape.n**2 * shape.k,
         variants=every_combination(upper=[True]),
+        from_upper=lambda factor: (adjoint(factor),),
         # No peer has an update, so each factorises again.
         peers={
             **numpy_like(lambda lib, factor, v: lib.numpy.linalg.cholesky(_updated(factor, v))),

@@ -6,7 +6,8 @@ from ._trial import Array, Recipe, Slot, Trial, numpy_like, register
 
 def _residual(eps: float, a: Array, values: Array, vectors: Array) -> Array:
     ratio = norm(a @ vectors - vectors * values[:, None, :]) / (a.shape[-1] * norm(a) * 2 * eps)
-    return np.where((np.abs(np.linalg.norm(vectors, axis=-2) - 1) < 1e-3).all(axis=-1), ratio, np.inf)
+    has_unit_vectors = (np.abs(np.linalg.norm(vectors, axis=-2) - 1) < 1e-3).all(axis=-1)
+    return np.asarray(np.where(has_unit_vectors, ratio, np.inf))
 
 
 def _values_residual(eps: float, a: Array, values: Array) -> Array:

@@ -8,7 +8,8 @@ from ._trial import Array, Recipe, Shape, Slot, Trial, numpy_like, register
 
 def _residual(eps: float, a: Array, b: Array, x: Array, rank: Array) -> Array:
     scale = norm(a) * (norm(b) + norm(a) * norm(x)) * max(*a.shape[1:], b.shape[2]) * eps
-    return np.where(is_possible_rank(eps, a, rank), norm(adjoint(b - a @ x) @ a) / scale, np.inf)
+    ratio = norm(adjoint(b - a @ x) @ a) / scale
+    return np.asarray(np.where(is_possible_rank(eps, a, rank), ratio, np.inf))
 
 
 def _with_full_rank(a: Array, x: Array) -> tuple[Array, ...]:

@@ -29,6 +29,8 @@ register(
                 (Slot("nn"), Slot("kn")), (Slot("kn"),), left=[False], upper=_BOTH, unitriangular=_BOTH
             ),
         ],
+        to_upper=lambda a, b: (a[:, ::-1, ::-1], b[:, ::-1]),
+        from_upper=lambda x: (x[:, ::-1],),
         also_tuned=lambda n: [Shape(n, n, 1)],
         peers={
             "numpy": _SCIPY,

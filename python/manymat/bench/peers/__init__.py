@@ -30,17 +30,26 @@ class PeerKind:
     def runs_on(self, device: str) -> bool:
         return self.gpu if device == "gpu" else self.cpu
 
+    def takes(self, layout: str) -> bool:
+        return self.takes_views or layout in ("plain", "upper")
+
     def can_do(self, case: Case) -> bool:
         if self.name == OURS:
             return True
         recipe = case.trial.peers.get(self.name)
-        return bool(recipe and recipe.applies(case.shape)) and (self.takes_views or case.layout == "plain")
+        return bool(recipe and recipe.applies(case.shape)) and self.takes(case.layout)
 
     def recipe(self, case: Case) -> Recipe:
+        """The peers keep to the lower triangle."""
+        trial = case.trial
         if self.name != OURS:
-            return case.trial.peers[self.name]
-        call = functools.partial(case.trial.function, **case.trial.call_options)
-        return Recipe(lambda library, *operands: call(*operands))
+            return trial.peers[self.name]
+        is_upper = case.layout == "upper"
+        options = trial.call_options | ({"errors": case.errors} if trial.takes_errors else {})
+        call = functools.partial(trial.function, **options | ({"upper": True} if is_upper else {}))
+        return Recipe(
+            lambda library, *operands: call(*operands), trial.from_upper if is_upper else Recipe.finish
+        )
 
 
 _RAW = {"cpu": False, "takes_views": False}
@@ -59,10 +68,19 @@ PEERS = {
     )
 }
 
+# The kinds of array that manymat itself can be timed on.
+ARRAYS = {name: PEERS[name] for name in ("numpy", "torch", "cupy", "jax")} | {
+    kind.name: kind
+    for kind in (
+        PeerKind("torch-compiled", "torch.compile", "frameworks.CompiledTorch", "torch"),
+        PeerKind("dask", "Dask", "frameworks.Dask", "dask", gpu=False),
+    )
+}
+
 
 @functools.cache
 def open_peer(name: str, device: str) -> Peer:
-    location = "_peer.OnDeviceArrays" if (name, device) == (OURS, "gpu") else PEERS[name].location
+    location = "_peer.OnDeviceArrays" if (name, device) == (OURS, "gpu") else (PEERS | ARRAYS)[name].location
     module, class_name = location.split(".")
     peer: Peer = getattr(importlib.import_module(f"{__name__}.{module}"), class_name)(device)
     return peer

@@ -1,5 +1,6 @@
 """What the benchmark needs from a library."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -40,7 +41,11 @@ class Peer(ABC):
 class StridedPeer(Peer, Arrays):
     def bind(self, recipe: Recipe, samples: Sequence[Array], batch: int, layout: str) -> Bound:
         operands = [tile(self, sample, batch, layout) for sample in samples]
-        return Bound(lambda: recipe.run(self.library, *operands))
+        run = self.wrap(functools.partial(recipe.run, self.library))
+        return Bound(lambda: run(*operands))
+
+    def wrap(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return function
 
 
 class OnDeviceArrays(DeviceArrays, StridedPeer):

@@ -1,8 +1,8 @@
-"""NumPy, CuPy, PyTorch and JAX, through their public functions."""
+"""NumPy, Dask, CuPy, PyTorch and JAX, through their public functions."""
 
 import importlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 import manymat
 
+from ..._tools.batches import as_tuple
 from ...trials import Array
 from ...trials._trial import Recipe
 from ._peer import Bound, Peer, StridedPeer
@@ -38,6 +39,20 @@ class NumPy(StridedPeer):
 
     def download(self, array: Any, entries: range) -> Array:
         return np.asarray(array[_slice(entries)])
+
+
+class Dask(NumPy):
+    """A chunk for each thread."""
+
+    def wrap(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        dask, threads = _load("dask.array"), manymat.get_num_threads()
+
+        def run(*operands: Any) -> Any:
+            rows = -(-len(operands[0]) // threads)
+            lazy = [dask.from_array(x, (rows, *x.shape[1:]), name=False) for x in operands]
+            return dask.compute(*as_tuple(function(*lazy)), num_workers=threads)
+
+        return run
 
 
 class CuPy(StridedPeer):
@@ -98,6 +113,13 @@ class Torch(StridedPeer):
     def release_memory(self) -> None:
         if self.on_gpu:
             self.library.cuda.empty_cache()
+
+
+class CompiledTorch(Torch):
+    def wrap(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        self.library.compiler.reset()  # or it would give up after a few functions
+        compiled: Callable[..., Any] = self.library.compile(function, fullgraph=True)
+        return compiled
 
 
 class Jax(Peer):
