@@ -20,11 +20,11 @@ SKIPPED = {
 # These are run, and must fail.
 DIFFERENCES = {
     "qr has no raw or deprecated modes": (
-        *("TestQR::test_mode_raw", "TestQR::test_qr_empty[[]*", "test_qr_mode_full_future_warning"),
+        *("TestQR::test_mode_raw", "TestQR::test_qr_empty[[]*", "test_qr_mode_full_*"),
     ),
-    "eigenvalues of real matrices are always complex": (
-        *("TestEig::test_types[[]float*", "TestEig::test_0_size"),
-        *("TestEigvals::test_types[[]float*", "TestEigvals::test_0_size"),
+    "an entry that is not finite gives NaN, and no error": (
+        "*::test_nonfinite[[]*",
+        "TestCond::test_inf[[][!-]*",
     ),
     "a wrong shape is a ValueError, not a LinAlgError": (
         *("TestSolve::test_0_size", "TestLstsq::test_incompatible_dims"),
@@ -34,6 +34,11 @@ DIFFERENCES = {
     "float16 is taken": ("test_unsupported_commontype",),
     "a rank is int32": ("test_empty_matrix_rank",),
 }
+if np.lib.NumpyVersion(np.__version__) < "2.5.0":
+    DIFFERENCES["eigenvalues of real matrices are always complex"] = (
+        *("TestEig::test_types[[]float*", "TestEig::test_0_size"),
+        *("TestEigvals::test_types[[]float*", "TestEigvals::test_0_size"),
+    )
 
 
 def pytest_configure(config):
