@@ -6,6 +6,8 @@ import time
 import pytest
 
 from manymat import tuning
+from manymat.trials import Shape
+from manymat.tune.cells import Problem, find_cell
 from support import backends, commands, processes
 
 pytestmark = backends.on(*backends.DEVICE_ARRAYS)
@@ -57,6 +59,12 @@ def test_small_batches_of_large_matrices_meet_the_vendor(table, tmp_path):
     timed = [row for row in commands.read_csv(log) if row["route"] == "vendor"]
     assert [(row["regime"], row["verdict"]) for row in timed] == [("one", "ok"), ("several", "ok")]
     assert [row.regime for row in tuning.read_table(table)] == ["one", "several"]
+
+
+@pytest.mark.parametrize("regime, count", [("full", 6), ("few", 3), ("mixed", 3)])
+def test_full_batches_get_the_most_candidates(backend, regime, count):
+    problem = Problem("cholesky", "float32", Shape(16, 16, 0), 1 << 20)
+    assert len(find_cell(problem, regime, 6).choices) == count
 
 
 def test_calls_use_the_users_table(backend, tmp_path):

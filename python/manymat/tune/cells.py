@@ -19,6 +19,9 @@ _MOST_MATRICES = {"one": 1, "several": 8, "few": 64}
 # From this order, the candidates that the cost rule ranks low take seconds each.
 _SHORT_SWEEP_ORDER = 1024
 
+# The cost rule lists each route's best first: the chip, panels and the vendor.
+_ONE_OF_EACH_ROUTE = 3
+
 
 class Key(NamedTuple):
     program: str
@@ -98,6 +101,8 @@ def find_cell(problem: Problem, regime: str, most_candidates: int) -> Cell | Non
     if regime == "mixed" and not problem.trial.takes_sizes:
         return None
     batch = min(problem.largest_batch, _MOST_MATRICES.get(regime, problem.largest_batch))
+    if regime != "full":  # a sweep's time goes into compiling, and full batches gain the most from it
+        most_candidates = min(most_candidates, max(_ONE_OF_EACH_ROUTE, most_candidates // 2))
     if problem.shape.n >= _SHORT_SWEEP_ORDER:
         most_candidates = min(most_candidates, 2)
     while batch:

@@ -39,7 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ",".join(REGIMES),
     )
     arguments.add_time_limit(parser)
-    parser.add_argument("--candidates", type=count, default=6, help="how many to time per cell (default: 6)")
+    parser.add_argument(
+        "--candidates", type=count, default=6, help="how many to time in a full batch (default: 6)"
+    )
     parser.add_argument("--batch", type=count, help="matrices in a full batch (default: 256 MiB of them)")
     parser.add_argument(
         "--output", type=Path, metavar="FILE", help="the table (default: your own for this GPU)"
