@@ -3,6 +3,7 @@
 
 #include <any>
 #include <list>
+#include <memory>
 
 #include "cuda/device.hpp"
 #include "manymat/manymat.hpp"
@@ -33,6 +34,7 @@ class Place : public Sandbox, public testing::WithParamInterface<std::string> {
     if (!on_gpu) return std::any_cast<std::vector<T>&>(kept_.emplace_back(values)).data();
     const std::size_t bytes = values.size() * sizeof(T);
     void* memory = cuda::allocate(bytes, nullptr);
+    kept_.emplace_back(std::shared_ptr<void>(memory, [](void* own) { cuda::release(own, nullptr); }));
     cuda::copy_to_device(memory, static_cast<const void*>(values.data()), bytes, nullptr);
     return static_cast<T*>(memory);
   }

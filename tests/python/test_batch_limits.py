@@ -1,10 +1,11 @@
 """No count is special: not the limits of a CUDA grid, and not those of a 32-bit index."""
 
+import itertools
 import mmap
 
 import numpy as np
 import pytest
-from support.arrays import assert_same_bits, assert_status, assert_untouched, dirty, roundoff, take
+from support.arrays import as_tuple, assert_same_bits, assert_status, assert_untouched, dirty, roundoff, take
 from support.backends import on, sweep
 from support.matrices import gaussian
 from support.operations import OPERATIONS, each_operation, operations_named
@@ -100,21 +101,22 @@ def require_free_memory(torch, gibibytes):
         pytest.skip(f"needs {gibibytes} GiB of free GPU memory")
 
 
+def assert_right_in_every_copy(backend, op, n, repeats):
+    torch, pool = backend.torch, differently_scaled(op, "float32", n)
+    results = as_tuple(op(*(x.repeat(repeats, *[1] * (x.ndim - 1)) for x in backend.arrays(pool))))
+    op.verify(pool, tuple(backend.fetch(result[-PERIOD:]) for result in results))
+    for result in results:
+        bits = result.view(repeats, -1).view(torch.int32)
+        assert torch.equal(bits.amin(0), bits.amax(0)), f"{op} at n = {n}"
+
+
 @on("torch-cuda")
 def test_more_than_two_to_the_31_elements(backend):
     """One test for all cases, so that parallel workers never hold several such arrays at once."""
-    torch, n = backend.torch, 16
-    require_free_memory(torch, 24)
-    repeats = 2**31 // (PERIOD * n * n) + 2
-    for name in ("cholesky", "inv", "solve", "det", "matmul"):
-        op = OPERATIONS[name]
-        pool = differently_scaled(op, "float32", n)
-        result = op(*(x.repeat(repeats, 1, 1) for x in backend.arrays(pool)))
-        copies = result.view(repeats, PERIOD, *result.shape[1:])
-        op.verify(pool, backend.fetch(copies[-1]))
-        assert torch.equal(copies.amin(0), copies.amax(0))
-        del result, copies
-        torch.cuda.empty_cache()
+    require_free_memory(backend.torch, 40)
+    for op, n in itertools.product(OPERATIONS.values(), (3, 16)):  # at 3, that is 2.4e8 matrices
+        assert_right_in_every_copy(backend, op, n, repeats=2**31 // (PERIOD * n * n) + 2)
+        backend.torch.cuda.empty_cache()
 
 
 @each_operation()

@@ -2,6 +2,9 @@
 
 import contextlib
 import functools
+import mmap
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -224,6 +227,38 @@ def test_pytorch_allocates_the_results_and_little_else(backend, op):
     result_bytes = sum(x.nbytes for x in as_tuple(op(*operands)))
     status_and_rounding = 4 * 900 + 4 * 512
     assert result_bytes <= cuda.max_memory_allocated() - before <= result_bytes + status_and_rounding
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+@on("torch-cuda")
+def test_a_hundred_thousand_calls_from_eight_threads_stay_right_and_leak_nothing(backend):
+    cuda = backend.torch.cuda
+    small = [(op, op.sample()) for op in OPERATIONS.values()]
+    large = [(op, op.sample(batch=(3,), n=130)) for op in map(OPERATIONS.get, ("cholesky", "solve", "qr"))]
+    calls = [(op, backend.arrays(x), backend.run(op, *x)) for op, x in small * 5 + large]
+    streams = [cuda.Stream() for _ in range(8)]
+
+    def work(thread, count):
+        with cuda.stream(streams[thread]):
+            for turn in range(count):
+                op, operands, expected = calls[(turn + 19 * thread) % len(calls)]
+                result = op(*operands, **({"errors": "nan"} if op.takes_errors and turn % 11 else {}))
+                if turn % 37 == 0:
+                    assert_same_bits(backend.fetch(result), expected)
+
+    def memory_after(count):
+        list(pool.map(work, range(8), [count] * 8))
+        cuda.synchronize()
+        return cuda.memory_allocated(), resident_bytes()
+
+    with ThreadPoolExecutor(8) as pool:
+        device_before, host_before = memory_after(1_000)
+        device_after, host_after = memory_after(12_500)
+    assert device_after <= device_before
+    assert host_after - host_before < 8 << 20  # a leak of 84 bytes a call would exceed this
 
 
 @on("cupy")
