@@ -35,6 +35,8 @@ target_compile_features(manymat PUBLIC cxx_std_20)
 target_compile_options(manymat PRIVATE $<$<CONFIG:Release>:-O2> -fno-semantic-interposition)
 target_include_directories(manymat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(manymat PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(manymat PRIVATE <algorithm> <atomic> <complex> <filesystem> <functional> <map> <memory> <mutex>
+                          <optional> <span> <string> <vector>)
 
 # <manymat/device.cuh> needs no library.
 add_library(manymat_device INTERFACE)
