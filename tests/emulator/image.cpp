@@ -50,6 +50,8 @@ std::vector<std::string> compile_command() {
       words,
       "-std=c++20 -O1 -shared -fPIC -pipe -w -fvisibility=hidden -fno-exceptions -fno-strict-aliasing "
       "-fno-math-errno -ffp-contract=fast -fexpensive-optimizations");
+  // Most kernels take longer to compile than to run.
+  append_words(words, "-fno-tree-pta -fno-ivopts -fno-dse");
 #ifdef __x86_64__
   if (__builtin_cpu_supports("fma")) words.push_back("-mfma");
 #endif

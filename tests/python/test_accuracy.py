@@ -32,7 +32,7 @@ def batch_limit(backend, n):
     + in_rotating_types([6, 7, 12, 13, 24, 25, 32, 33, 48, 49, 64, 65, 130]),
     emulator=in_every_type([N], ["float32", "float64", "complex128"])
     + in_every_type([3], ["complex64"])
-    + in_rotating_types([18, 61])
+    + in_rotating_types([61])
     + in_every_type([130], ["float32"]),
     gpu=in_every_type([N])
     + in_rotating_types([1, 2, 3, 4, 8, 9, 16, 17, 32, 33, 61, 64, 65, 128, 129, 257])

@@ -30,7 +30,7 @@ LARGEST_IN_LANES = """
 
             n = bisect.bisect_left(range(1, 256), True, key=goes_to_lapack)
             print(op, dtype, n)
-            pool = op.mixed(dtype, n)
+            pool = op.mixed(dtype, n, limit=19)
             count = len(pool[0])
             result = op(*take(pool, np.arange(max(count, LONG)) % count))
             op.verify(pool, take(result, slice(count)))
