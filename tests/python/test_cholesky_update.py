@@ -53,6 +53,25 @@ def test_a_downdate_that_leaves_little_is_stable(backend, n, k, dtype, scale):
     checks.cholesky_update(factor, v, backend.run(mm.cholesky_update, factor, v, downdate=True), sign=-1)
 
 
+@sweep(
+    "n, k, dtype",
+    cpu=[
+        (n, k, dtype)
+        for n, k in ((1, 30), (1, 20_000), (3, 1000), (20, 1200), (20, 20_000))
+        for dtype in DTYPES
+    ],
+    emulator=[(1, 1000, "float32"), (33, 70, "complex64")],
+    gpu=[(1, 20_000, "float32"), (3, 1000, "complex128"), (33, 70, "complex64"), (257, 40, "float32")],
+)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_error_does_not_grow_with_the_number_of_vectors(backend, n, k, dtype, sign):
+    factor, v = removable(dtype, n, k, 0.5)
+    v[0] = np.sqrt(roundoff(dtype) / 2 / n)  # each alone would be rounded away
+    v[1] = v[1, :, :1]  # the roundings of equal terms do not cancel
+    v[1] *= 0.5 / np.linalg.norm(np.linalg.solve(factor[1], v[1]))
+    checks.cholesky_update(factor, v, backend.run(mm.cholesky_update, factor, v, downdate=sign < 0), sign)
+
+
 @each_route
 def test_a_downdate_that_loses_definiteness_fails_alone(backend, n, k, dtype):
     factor, v = removable(dtype, n, k, 0.5)
@@ -71,7 +90,8 @@ def test_a_factor_grows_from_zero_once_the_vectors_span_the_space(backend, dtype
     zero, v = np.zeros((N, N), dtype), OP.sample(dtype, k=N)[1]
     v[0] = np.eye(N)[::-1]
     checks.cholesky_update(zero, v, backend.run(mm.cholesky_update, zero, v))
-    assert_status(backend.run(mm.cholesky_update, zero, v[0, :, ::-1][:, :K], errors="status")[1], K + 1)
+    for few in (v[0, :, ::-1][:, :K], v[1, :, :K]):
+        assert_status(backend.run(mm.cholesky_update, zero, few, errors="status")[1], K + 1)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])

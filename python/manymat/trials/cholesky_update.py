@@ -17,7 +17,7 @@ register(
         residual=lambda eps, factor, v, new: factorisation_ratio(
             eps, _updated(factor, v), new @ adjoint(new)
         ),
-        flops=lambda shape: 3 * shape.n**2 * shape.k,
+        flops=lambda shape: shape.n**2 * (2 * shape.k + 1),
         variants=every_combination(upper=[True]),
         from_upper=lambda factor: (adjoint(factor),),
         # No peer has an update, so each factorises again.

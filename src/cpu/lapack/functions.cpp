@@ -6,8 +6,6 @@
 namespace manymat::cpu::lapack {
 namespace {
 
-using Alone = kernel::Team<1, 1>;
-
 struct ByBlas {
   // BLAS sees Cᵀ = Bᵀ Aᵀ.
   template <class T>
@@ -38,10 +36,19 @@ struct MatrixExp {
 struct CholeskyUpdate {
   template <class T>
   static Outcome run(Entry<T>& entry) {
-    if (entry.job.work.inputs[1].columns == 0) return Outcome::declined;
-    const Matrix<T> l = entry.load(0, Order::columns), v = entry.load(1, Order::columns);
-    kernel::update_cholesky(Alone(), by_columns(l), by_columns(v), l.rows, v.rows,
-                            entry.job.work.options.flag, entry.verdict);
+    // The error of BLAS's sums grows with k, and the bound on ours only with n.
+    constexpr int most_vectors_per_row = 64;
+    const int n = entry.job.work.inputs[1].rows, k = entry.job.work.inputs[1].columns;
+    if (k == 0 || k / n > most_vectors_per_row) return Outcome::declined;
+    const Matrix<T> l = entry.load(0, Order::columns), v = entry.load(1),
+                    work = entry.take(2, std::max(n, k));
+    const auto reflect = [&](Alone, const auto& h, int count) {
+      for (int c = 0; c < k; ++c) work(0, c) = h.x(c) - T(c == h.place ? h.beta : 0);
+      if (count > 0)
+        call<T>(Routine::larf, 'L', k, count, work.data, 1, h.gamma, &h.v(1, 0), int(v.pitch), &work(1, 0));
+    };
+    kernel::update_cholesky(Alone(), by_columns(l), kernel::strided(v), n, k, entry.job.work.options.flag,
+                            entry.verdict, reflect);
     entry.store(0, l, Order::columns);
     return Outcome::done;
   }

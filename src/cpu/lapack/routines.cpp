@@ -23,8 +23,8 @@ struct Names {
 };
 constexpr Names names[] = {{"gemm"},           {"gemv"},           {"trsm"},           {"trsv"},
                            {"potrf"},          {"potri"},          {"trtri"},          {"getrf"},
-                           {"geqrf"},          {"orgqr", "ungqr"}, {"ormqr", "unmqr"}, {"syevd", "heevd"},
-                           {"sygvd", "hegvd"}, {"gesdd"},          {"geevx"}};
+                           {"larf"},           {"geqrf"},          {"orgqr", "ungqr"}, {"ormqr", "unmqr"},
+                           {"syevd", "heevd"}, {"sygvd", "hegvd"}, {"gesdd"},          {"geevx"}};
 static_assert(std::size(names) == std::size_t(Routine::count));
 
 // Never destroyed: the interpreter that owns the callback may be gone by then.

@@ -19,6 +19,7 @@ enum class Routine {
   potri,
   trtri,
   getrf,
+  larf,
   geqrf,
   orgqr,
   ormqr,
