@@ -17,7 +17,7 @@ namespace manymat::cpu {
 bool Backend::outgrows_fusion(const Job& job) const { return prefers_lapack(job); }
 
 int Backend::piece_length(const Job& job) const {
-  if (!prefers_lapack(job)) return lane_piece;
+  if (!prefers_lapack(job)) return is_quicker_by_rows(job) ? row_piece : lane_piece;
   // Small matrices in this slot may still go to lanes, whose memory grows with the length.
   return goes_by_size(job) ? std::max(job.work.dims.n, 8 * lane_piece) : INT_MAX;
 }

@@ -9,6 +9,8 @@ namespace manymat::cpu {
 
 // The most independent columns, or rows, that one lane takes.
 inline constexpr int lane_piece = 32;
+// The same for a product by rows, which is cut only so that threads can share it.
+inline constexpr int row_piece = 1024;
 
 // About how many entries take this long, as a multiple of `step`.
 inline Long entries_in(double nanoseconds, const Job& job, int step) {

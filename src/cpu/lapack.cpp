@@ -29,6 +29,8 @@ const Adapter* adapter_for(const Job& job) {
   return last.second;
 }
 
+bool is_product(const Job& job) { return std::strcmp(job.program->traits.name, "gemm") == 0; }
+
 // The order from which LAPACK is the quicker for this batch. It does not depend on the number of threads, or
 // the bits would.
 double crossover_for(const Adapter& adapter, const Job& job) {
@@ -42,13 +44,6 @@ double crossover_for(const Adapter& adapter, const Job& job) {
   // Empty lanes cost as much as full ones, and the lead grows more slowly than the order falls.
   const double filled = groups / std::ceil(groups);
   return crossover * filled * std::sqrt(filled);
-}
-
-// Rows in vectors have no lanes to fill. Only for float64 is gemm as quick at these sizes.
-bool is_quicker_by_rows(const Job& job) {
-  const auto [m, n, k] = job.work.dims;
-  return std::max({m, n, k}) <= lane_piece && job.type != Type::float64 &&
-         instruction_set().goes_by_rows(job);
 }
 
 // Whether BLAS's threads, within one matrix, do better than ours would across this many.
@@ -65,6 +60,19 @@ constexpr int most_callers = 48;
 
 }  // namespace
 
+// Rows in vectors have no lanes to fill, and nothing to pack while B stays in the cache. BLAS does not pack
+// for one row either, nor with AVX-512 for any small product.
+bool is_quicker_by_rows(const Job& job) {
+  const InstructionSet& set = instruction_set();
+  if (!set.goes_by_rows(job)) return false;
+  const auto [m, n, k] = job.work.dims;
+  const Long b_bytes = Long{n} * k * size_of(job.type);
+  if (n <= 16 && m <= 16) return true;
+  if (m == 1) return b_bytes <= 16 << 10 || k * size_of(job.type) <= 2 * set.vector_bytes;
+  if (set.vector_bytes != 32) return std::max({m, n, k}) <= lane_piece && job.type != Type::float64;
+  return b_bytes <= (m <= 16 ? 4 << 20 : 384 << 10) && (m <= 64 || n <= 32);
+}
+
 bool prefers_lapack(const Job& job) {
   const kernel::Work& work = job.work;
   const Operand& a = work.inputs[0];
@@ -74,7 +82,9 @@ bool prefers_lapack(const Job& job) {
   const Adapter* const adapter = adapter_for(job);
   if (adapter == nullptr || is_quicker_by_rows(job)) return false;
   const int pieces = adapter->repeats_work ? kernel::ceil_div(work.inputs[1].columns, lane_piece) : 1;
-  const double order = std::sqrt(double(a.rows) * a.columns) * std::max(pieces, 1);
+  // A row times a matrix is as large as the matrix.
+  const int rows = is_product(job) && a.rows == 1 ? work.inputs[1].columns : a.rows;
+  const double order = std::sqrt(double(rows) * a.columns) * std::max(pieces, 1);
   return order >= crossover_for(*adapter, job) && lapack::library() != nullptr;
 }
 

@@ -15,6 +15,9 @@ void set_lapack_source(std::function<void*(const char* name)> source);
 // Whether LAPACK has a way to do this job's program, would be faster than lanes, and is at hand.
 bool prefers_lapack(const Job& job);
 
+// Whether a product is better off with its rows in vectors than with BLAS.
+bool is_quicker_by_rows(const Job& job);
+
 // Shares threads out between `count` entries of a job and BLAS, for as long as it lives.
 class LapackThreads {
  public:

@@ -48,7 +48,8 @@ def test_long_eigenvectors_in_lanes_have_unit_length(dtype):
 @each_dtype
 def test_every_kind_and_scale_alone(op, dtype, capfd):
     operands = op.mixed(dtype, 40)
-    assert "LAPACK" in op.explain(*take(operands, slice(1))).kernel
+    route = op.explain(*take(operands, slice(1))).kernel
+    assert "LAPACK" in route or "rows in vectors" in route
     results = [as_tuple(op(*take(operands, i))) for i in range(len(operands[0]))]
     op.verify(operands, tuple(map(np.stack, zip(*results, strict=True))))
     assert capfd.readouterr() == ("", "")

@@ -36,6 +36,20 @@ def test_any_shape(backend, m, k, n, dtype):
     checks.matmul(a, b, result)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("m", [1, 2, 3, 4, 7, 13, 70])
+def test_rows_of_every_length_are_scaled_and_added_once(m, dtype):
+    """On the CPU, rows go in blocks that overlap at the edges."""
+    for k, n in itertools.product([1, 20], [3, 5, 9, 17, 33, 70, 1030]):
+        a, b = factors(m, k, n, dtype, (3,))
+        c = gaussian((3, m, n), dtype, seed=2)
+        GEMM.check(a, b, c, GEMM(a, b, c))
+        GEMM.check(a, b, np.broadcast_to(c[0, 0], c.shape), GEMM(a, b, c[0, 0]))
+        total = c.copy()
+        GEMM.check(a, b, c, GEMM(a, b, total, out=total))
+        checks.matmul(a, b, mm.matmul(a, b))
+
+
 @on("numpy", "torch-cuda")
 @pytest.mark.parametrize("dtype", ["float32", "complex64"])
 def test_large_products_with_every_mix_of_layouts(backend, dtype):

@@ -31,7 +31,9 @@ void solve_with(Held<T> t, Part part, View view, Diagonal diagonal, Matrix<T> b)
   const char half = t.stored_part(part) == Part::lower ? 'U' : 'L';
   const bool transposes = t.is_transposed == (view == View::plain);
   const bool conjugates = kernel::is_complex<T> && t.is_conjugated != (view == View::adjoint);
-  const bool is_vector = b.columns == 1;  // which can only stand on the right
+  // trsm starts by packing the triangle, which takes as long as solving for a few columns.
+  const int few = kernel::is_complex<T> ? std::min(1 + b.rows / 50, 4) : std::min(1 + b.rows / 128, 3);
+  const bool is_vector = b.columns <= few;  // and a vector can only stand on the right
   const char way = transposes == is_vector ? 'N' : conjugates ? 'C' : 'T';
   // BLAS has no conjugate without a transpose.
   const auto conjugate = [&] {
@@ -39,10 +41,10 @@ void solve_with(Held<T> t, Part part, View view, Diagonal diagonal, Matrix<T> b)
       for (int c = 0; c < b.columns; ++c) b(r, c) = kernel::conjugate(b(r, c));
   };
   conjugate();
-  if (is_vector)
-    call<T>(Routine::trsv, half, way, diagonal, b.rows, t.stored.data, int(t.stored.pitch), b.data,
+  for (int c = 0; is_vector && c < b.columns; ++c)
+    call<T>(Routine::trsv, half, way, diagonal, b.rows, t.stored.data, int(t.stored.pitch), &b(0, c),
             int(b.pitch));
-  else
+  if (!is_vector)
     call<T>(Routine::trsm, 'R', half, way, diagonal, b.columns, b.rows, T(1), t.stored.data,
             int(t.stored.pitch), b.data, int(b.pitch));
   conjugate();

@@ -15,7 +15,11 @@ using kernel::each;
 
 // Only AVX-512 can load and store part of a vector quickly, and has the registers for a tall block.
 constexpr bool is_avx512 = vector_bytes == 64;
-constexpr int least_row_bytes = is_avx512 ? 24 : vector_bytes, least_rows = 4, most_rows = is_avx512 ? 8 : 4;
+constexpr int least_row_bytes = is_avx512 ? 24 : vector_bytes, least_rows = 4;
+template <class S>
+constexpr int most_rows = is_avx512                                     ? 8
+                          : kernel::is_complex<S> || vector_bytes == 16 ? 4
+                                                                        : 6;
 
 // A vector of a row's numbers, or all of a row that is shorter.
 template <class T>
@@ -53,10 +57,21 @@ Vector<T> broadcast(const char* from) {
 }
 
 // For complex numbers whose parts alternate.
-template <class T, std::size_t... At>
-Vector<T> times_i(Vector<T> numbers, std::index_sequence<At...> /*lanes*/) {
-  return __builtin_shufflevector(numbers, numbers, (At ^ 1)...) * Vector<T>{(At % 2 == 0 ? -1 : 1)...};
+template <class T>
+Vector<T> times_i(Vector<T> numbers) {
+  return [&]<std::size_t... At>(std::index_sequence<At...>) {
+    return __builtin_shufflevector(numbers, numbers, (At ^ 1)...) * Vector<T>{(At % 2 == 0 ? -1 : 1)...};
+  }
+  (std::make_index_sequence<Lanes<T>::width>());
 }
+
+template <class S, class T = kernel::RealOf<S>>
+Vector<T> plus_multiple(Vector<T> sum, const double (&scalar)[2], Vector<T> numbers) {
+  sum += T(scalar[0]) * numbers;
+  return kernel::is_complex<S> ? sum + T(scalar[1]) * times_i<T>(numbers) : sum;
+}
+
+bool is_scaled(const kernel::Options& options) { return options.alpha[0] != 1 || options.alpha[1] != 0; }
 
 // Blocks of Rows rows by Spans vectors. The last block each way overlaps the one before.
 template <class S, int Rows, int Spans>
@@ -66,30 +81,33 @@ class RowProduct {
  public:
   explicit RowProduct(const kernel::Work& work)
       : dims_(work.dims),
+        options_(work.options),
+        is_scaled_(is_scaled(options_)),
         row_bytes_(dims_.k * int(sizeof(S))),
         span_(row_bytes_),
         a_down_(work.inputs[0].row_stride),
         a_across_(work.inputs[0].column_stride),
         b_down_(work.inputs[1].row_stride),
-        c_down_(work.outputs[0].row_stride) {}
+        c_down_(work.inputs[2].row_stride),
+        result_down_(work.outputs[0].row_stride) {}
 
   int blocks() const {
     return kernel::ceil_div(dims_.m, Rows) * kernel::ceil_div(row_bytes_, Spans * vector_bytes);
   }
 
   template <class F>
-  void multiply(const char* a, const char* b, char* c, const F& before_block) const {
+  void multiply(const char* a, const char* b, const char* c, char* result, const F& before_block) const {
     for (int next = 0; next < dims_.m; next += Rows) {
       const int top = std::min(next, dims_.m - Rows);
       for (int left = 0; left < row_bytes_; left += Spans * vector_bytes) {
         before_block();
-        multiply_block(a + top * a_down_, b, c + top * c_down_, left);
+        multiply_block(a + top * a_down_, b, c + top * c_down_, result + top * result_down_, left);
       }
     }
   }
 
  private:
-  void multiply_block(const char* a, const char* b, char* c, int left) const {
+  void multiply_block(const char* a, const char* b, const char* c, char* result, int left) const {
     int starts[Spans];
     each<Spans>([&](int j) {
       starts[j] = Spans == 1 ? 0 : std::min(left + j * vector_bytes, row_bytes_ - vector_bytes);
@@ -97,40 +115,48 @@ class RowProduct {
     Vector<T> sums[Rows][Spans];
     each<Rows>([&](int i) { each<Spans>([&](int j) { sums[i][j] = Vector<T>{}; }); });
     for (int term = 0; term < dims_.n; ++term, a += a_across_, b += b_down_) {
-      Vector<T> row[Spans];
-      const auto add_multiples = [&](const char* factors) {
-        each<Rows>([&](int i) {
-          const Vector<T> factor = broadcast<T>(factors + i * a_down_);
-          each<Spans>([&](int j) { sums[i][j] += factor * row[j]; });
+      Vector<T> row[Spans], turned[Spans];
+      each<Spans>([&](int j) { row[j] = span_.load(b + starts[j]), turned[j] = times_i<T>(row[j]); });
+      each<Rows>([&](int i) {
+        const char* const factor = a + i * a_down_;
+        each<Spans>([&](int j) {
+          sums[i][j] += broadcast<T>(factor) * row[j];
+          if constexpr (kernel::is_complex<S>) sums[i][j] += broadcast<T>(factor + sizeof(T)) * turned[j];
         });
-      };
-      each<Spans>([&](int j) { row[j] = span_.load(b + starts[j]); });
-      add_multiples(a);
-      if constexpr (kernel::is_complex<S>) {
-        each<Spans>([&](int j) { row[j] = times_i<T>(row[j], std::make_index_sequence<Lanes<T>::width>()); });
-        add_multiples(a + sizeof(T));
-      }
+      });
     }
-    each<Rows>(
-        [&](int i) { each<Spans>([&](int j) { span_.store(c + i * c_down_ + starts[j], sums[i][j]); }); });
+    const auto each_sum = [&](const auto& f) {
+      each<Rows>([&](int i) { each<Spans>([&](int j) { f(sums[i][j], i, starts[j]); }); });
+    };
+    if (is_scaled_)
+      each_sum([&](Vector<T>& sum, int, int) { sum = plus_multiple<S>(-Vector<T>{}, options_.alpha, sum); });
+    if (options_.flag)
+      each_sum([&](Vector<T>& sum, int i, int start) {
+        sum = plus_multiple<S>(sum, options_.beta, span_.load(c + i * c_down_ + start));
+      });
+    each_sum([&](Vector<T> sum, int i, int start) { span_.store(result + i * result_down_ + start, sum); });
   }
 
   Dims dims_;
+  kernel::Options options_;
+  bool is_scaled_;
   int row_bytes_;
   Span<T> span_;
-  Long a_down_, a_across_, b_down_, c_down_;
+  Long a_down_, a_across_, b_down_, c_down_, result_down_;
 };
 
 // One operand's matrices along the fastest batch axis.
 class Walk {
  public:
-  Walk(const Operand& operand, const kernel::Batch& batch, Long first, int blocks)
+  Walk(const Operand& operand, const kernel::Batch& batch, Long first)
       : matrix_(kernel::locate(operand, batch, first)),
         stride_(operand.batch_strides[batch.rank - 1]),
-        lines_(lies_close(operand, stride_) ? kernel::ceil_div(int(stride_), blocks * Stream::line) : 0),
+        lines_(lies_close(operand, stride_) ? kernel::ceil_div(int(stride_), Stream::line) : 0),
         ahead_(matrix_ + stride_ + Stream::lead) {}
 
   char* matrix() const { return matrix_; }
+
+  void spread_over(int blocks) { lines_ = kernel::ceil_div(lines_, blocks); }
 
   void fetch_ahead() {
     for (int i = 0; i < lines_; ++i, ahead_ += Stream::line) __builtin_prefetch(ahead_);
@@ -144,55 +170,77 @@ class Walk {
  private:
   char* matrix_;
   Long stride_;
-  int lines_;  // for each block
+  int lines_;  // that one fetch_ahead() takes
   const char* ahead_;
 };
 
+struct Walks {
+  Walk a, b, c, result;
+};
+
 template <class S, int Rows, int Spans>
-[[gnu::flatten]] void multiply_all(const kernel::Work& work, Long first, Long end) {
+[[gnu::flatten]] void multiply_along(const kernel::Work& work, const Walks& walks, Long count) {
   const RowProduct<S, Rows, Spans> product(work);
-  const Operand* const operands[] = {&work.inputs[0], &work.inputs[1], &work.outputs[0]};
-  while (first < end) {
-    Long count = end - first;
-    for (const Operand* operand : operands)
-      count = std::min(count, spaced_entries(*operand, work.batch, first));
-    const auto walk = [&](int i) { return Walk(*operands[i], work.batch, first, product.blocks()); };
-    Walk a = walk(0), b = walk(1), c = walk(2);
-    for (const Long last = first + count; first < last; ++first, a.step(), b.step(), c.step())
-      product.multiply(a.matrix(), b.matrix(), c.matrix(),
-                       [&] { a.fetch_ahead(), b.fetch_ahead(), c.fetch_ahead(); });
-  }
+  Walk a = walks.a, b = walks.b, c = walks.c, result = walks.result;
+  const int blocks = product.blocks();
+  a.spread_over(blocks), b.spread_over(blocks), c.spread_over(blocks), result.spread_over(blocks);
+  for (; count > 0; --count, a.step(), b.step(), c.step(), result.step())
+    product.multiply(a.matrix(), b.matrix(), c.matrix(), result.matrix(), [&] {
+      a.fetch_ahead(), b.fetch_ahead(), result.fetch_ahead();
+      if (work.options.flag) c.fetch_ahead();
+    });
 }
 
-// The tallest block that wastes no more rows than the shorter ones.
-template <class S, int Rows = most_rows>
-void multiply_in_best_blocks(const kernel::Work& work, Long first, Long end) {
+// The tallest block that wastes no more rows than the shorter ones. With too few rows for any, a longer piece
+// of each keeps as many sums in flight.
+template <class S, int Rows = most_rows<S>>
+auto best_blocks(int m, int row_bytes) -> void (*)(const kernel::Work&, const Walks&, Long) {
   if constexpr (Rows > least_rows) {
-    const int m = work.dims.m, covered = kernel::round_up(m, Rows);
+    const int covered = kernel::round_up(m, Rows);
     if (m < Rows || covered > kernel::round_up(m, Rows - 2) || covered > kernel::round_up(m, least_rows))
-      return multiply_in_best_blocks<S, Rows - 2>(work, first, end);
+      return best_blocks<S, Rows - 2>(m, row_bytes);
+  } else if constexpr (Rows > 1) {
+    if (m < Rows) return best_blocks<S, Rows - 1>(m, row_bytes);
   }
-  work.dims.k * sizeof(S) > vector_bytes ? multiply_all<S, Rows, 2>(work, first, end)
-                                         : multiply_all<S, Rows, 1>(work, first, end);
+  constexpr int spans = Rows >= least_rows ? 2 : std::min(4, (kernel::is_complex<S> ? 5 : 6) - Rows);
+  constexpr int fewer = Rows >= least_rows ? 1 : 2;
+  return row_bytes > fewer * vector_bytes ? multiply_along<S, Rows, spans> : multiply_along<S, Rows, fewer>;
 }
 
 }  // namespace
 
 bool suits_row_product(const Job& job) {
   const kernel::Work& work = job.work;
-  const kernel::Options& options = work.options;
+  const Operand &c = work.inputs[2], &result = work.outputs[0];
+  const int row_bytes = work.dims.k * size_of(job.type);
+  if (work.dims.m >= least_rows ? row_bytes < least_row_bytes : row_bytes <= vector_bytes) return false;
   const auto is_plain = [&](const Operand& operand) {
     return operand.type == job.type && !operand.conjugate && !operand.negate;
   };
-  return work.dims.m >= least_rows && std::strcmp(job.program->traits.name, "gemm") == 0 && !options.flag &&
-         options.alpha[0] == 1 && options.alpha[1] == 0 &&
-         work.dims.k * size_of(job.type) >= least_row_bytes && is_plain(work.inputs[0]) &&
-         is_plain(work.inputs[1]) && is_plain(work.outputs[0]) && has_packed_rows(work.inputs[1]) &&
-         has_packed_rows(work.outputs[0]);
+  const auto has_plain_rows = [&](const Operand& operand) {
+    return is_plain(operand) && has_packed_rows(operand);
+  };
+  // Blocks overlap, so in place they would add to C twice.
+  return std::strcmp(job.program->traits.name, "gemm") == 0 && is_plain(work.inputs[0]) &&
+         has_plain_rows(work.inputs[1]) && has_plain_rows(result) &&
+         (!work.options.flag ||
+          (has_plain_rows(c) && c.data != result.data && c.pointer_axes + result.pointer_axes == 0));
 }
 
 void multiply_by_rows(const Job& job, Long first, Long end) {
-  with_scalar(job.type, [&]<class S>(S) { multiply_in_best_blocks<S>(job.work, first, end); });
+  const kernel::Work& work = job.work;
+  const auto multiply = with_scalar(
+      job.type, [&]<class S>(S) { return best_blocks<S>(work.dims.m, work.dims.k * int(sizeof(S))); });
+  const Operand* const operands[] = {&work.inputs[0], &work.inputs[1],
+                                     work.options.flag ? &work.inputs[2] : &work.outputs[0],
+                                     &work.outputs[0]};
+  for (Long count = 0; first < end; first += count) {
+    count = end - first;
+    for (const Operand* operand : operands)
+      count = std::min(count, spaced_entries(*operand, work.batch, first));
+    const auto walk = [&](int i) { return Walk(*operands[i], work.batch, first); };
+    multiply(work, {walk(0), walk(1), walk(2), walk(3)}, count);
+  }
 }
 
 }  // namespace manymat::cpu
