@@ -46,13 +46,21 @@ double crossover_for(const Adapter& adapter, const Job& job) {
   return crossover * filled * std::sqrt(filled);
 }
 
+double volume_of(const Job& job) {
+  const auto [m, n, k] = job.work.dims;
+  return double(m) * n * std::max(std::min(m, n), k);
+}
+
+// A smaller factorisation wakes them so often that it is quicker on one.
+bool gains_from_blas_threads(const Job& job) {
+  return is_product(job) || volume_of(job) >= 256.0 * 256 * 256;
+}
+
 // Whether BLAS's threads, within one matrix, do better than ours would across this many.
 bool goes_in_turn(const Job& job, Long count, int threads) {
   // From here on they are at least half as good.
   constexpr double least_shared_volume = 512.0 * 512 * 512;
-  const auto [m, n, k] = job.work.dims;
-  return job.work.batch.count() == 1 ||
-         (2 * count <= threads && double(m) * n * std::max(std::min(m, n), k) >= least_shared_volume);
+  return job.work.batch.count() == 1 || (2 * count <= threads && volume_of(job) >= least_shared_volume);
 }
 
 // OpenBLAS has buffers for only so many callers, and complains about more.
@@ -90,7 +98,7 @@ bool prefers_lapack(const Job& job) {
 
 LapackThreads::LapackThreads(const Job& job, Long count, int threads)
     : callers_(goes_in_turn(job, count, threads) ? 1 : std::min(threads, most_callers)),
-      limit_(callers_ == 1 ? threads : 1) {}
+      limit_(callers_ == 1 && gains_from_blas_threads(job) ? threads : 1) {}
 
 void run_with_lapack(const Job& job, Long first, Long end) { adapter_for(job)->run(job, first, end); }
 

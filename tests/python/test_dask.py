@@ -34,6 +34,7 @@ def test_operands_whose_chunks_differ(backend, op):
 
 
 @each_case()
+@pytest.mark.filterwarnings("error")
 def test_every_shape_with_matrices_that_span_chunks(case):
     operands = case.sample("complex64", (3,))
     found = computed(case.call(*(da.from_array(x, 2) for x in operands)))

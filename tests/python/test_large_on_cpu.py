@@ -225,7 +225,7 @@ def test_a_zero_alpha_keeps_nan():
 
 
 def test_concurrent_calls_with_different_needs_for_threads():
-    a = matrices.gaussian((5, 200, 200), "float64")
+    a = matrices.gaussian((5, 260, 260), "float64")
     operands = [a, a[0]] * 6
     expected = [mm.inv(x) for x in operands]
     with ThreadPoolExecutor(4) as pool:

@@ -46,7 +46,7 @@ def run_by_chunks(request: Request, operands: Arrays, sizes: Array, raises: bool
         axes = *_batch_axes(x.ndim - len(core)), *(f"{number}.{axis}" for axis in range(len(core)))
         indexed += _with_whole_matrices(x, core, extents), axes
     options = {"request": request, "has_sizes": sizes is not None, "raises": raises}
-    meta = meta_from_array(operands[0], len(batch))
+    meta = meta_from_array(operands[0], len(batch), bool)  # which casts to any type without a warning
     tuples = da.blockwise(
         _run_chunk, batch, *indexed, concatenate=True, meta=meta, token=request.key, **options
     )
