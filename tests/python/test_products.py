@@ -106,6 +106,12 @@ def test_empty_dimensions(backend, m, k, n):
     assert_same_bits(backend.run(mm.gemm, a, b, c, beta=2), 2 * c)
 
 
+@pytest.mark.parametrize("m", [1, 4, 31])
+def test_a_sum_of_no_terms_reads_nothing(backend, m):
+    a, b = (backend.array(np.full(shape, np.nan, "float32")) for shape in ((2, m, 1), (2, 1, 31)))
+    assert_same_bits(backend.fetch(mm.matmul(a[..., :0], b[:, :0])), np.zeros((2, m, 31), "float32"))
+
+
 def test_non_finite_entries_spread_as_arithmetic_says(backend):
     a, b = np.ones((3, N, N), "float32"), np.ones((3, N, K), "float32")
     a[0, 1, 2], b[2, 4, 0] = np.nan, np.inf

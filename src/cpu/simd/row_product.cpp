@@ -80,7 +80,7 @@ class RowProduct {
 
  public:
   explicit RowProduct(const kernel::Work& work)
-      : dims_(work.dims),
+      : dims_{work.dims.m, work.inputs[0].columns, work.dims.k},  // the job's own n is never zero
         options_(work.options),
         is_scaled_(is_scaled(options_)),
         row_bytes_(dims_.k * int(sizeof(S))),
