@@ -29,8 +29,6 @@ const Adapter* adapter_for(const Job& job) {
   return last.second;
 }
 
-bool is_product(const Job& job) { return std::strcmp(job.program->traits.name, "gemm") == 0; }
-
 // The order from which LAPACK is the quicker for this batch. It does not depend on the number of threads, or
 // the bits would.
 double crossover_for(const Adapter& adapter, const Job& job) {
@@ -53,7 +51,7 @@ double volume_of(const Job& job) {
 
 // A smaller factorisation wakes them so often that it is quicker on one.
 bool gains_from_blas_threads(const Job& job) {
-  return is_product(job) || volume_of(job) >= 256.0 * 256 * 256;
+  return is_product(job.program->traits) || volume_of(job) >= 256.0 * 256 * 256;
 }
 
 // Whether BLAS's threads, within one matrix, do better than ours would across this many.
@@ -91,7 +89,7 @@ bool prefers_lapack(const Job& job) {
   if (adapter == nullptr || is_quicker_by_rows(job)) return false;
   const int pieces = adapter->repeats_work ? kernel::ceil_div(work.inputs[1].columns, lane_piece) : 1;
   // A row times a matrix is as large as the matrix.
-  const int rows = is_product(job) && a.rows == 1 ? work.inputs[1].columns : a.rows;
+  const int rows = is_product(job.program->traits) && a.rows == 1 ? work.inputs[1].columns : a.rows;
   const double order = std::sqrt(double(rows) * a.columns) * std::max(pieces, 1);
   return order >= crossover_for(*adapter, job) && lapack::library() != nullptr;
 }

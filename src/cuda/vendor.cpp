@@ -37,19 +37,19 @@ void with_solver(Job job, manymat::Backend& backend, const Solve& solve) {
 }  // namespace
 
 bool vendor_can_run(const Job& job, int device) {
-  if (tuning::is_product(job.program->traits)) return blas_can_multiply(job, device);
+  if (is_product(job.program->traits)) return blas_can_multiply(job, device);
   return (!is_least_squares(job) || can_give_head_start(job)) && solver::can_run(job, device);
 }
 
 void run_by_vendor(const Job& job, manymat::Backend& backend, int device, Stream stream) {
-  if (!tuning::is_product(job.program->traits))
+  if (!is_product(job.program->traits))
     return with_solver(job, backend, [&](const Job& part) { solver::run(part, backend, device, stream); });
   move_addend_to_result(job, backend);
   blas_multiply(job, device, stream);
 }
 
 std::string plan_by_vendor(const Job& job, manymat::Backend& backend, int device) {
-  if (tuning::is_product(job.program->traits)) {
+  if (is_product(job.program->traits)) {
     move_addend_to_result(job, backend);
     return "cuBLAS";
   }
@@ -59,7 +59,7 @@ std::string plan_by_vendor(const Job& job, manymat::Backend& backend, int device
 }
 
 std::optional<KernelSource> source_for_vendor(const Job& job, const DeviceInfo& device) {
-  if (tuning::is_product(job.program->traits)) return {};
+  if (is_product(job.program->traits)) return {};
   return solver::kernel_source(job, device);
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "manymat/kernel/operand.hpp"
@@ -23,6 +24,8 @@ struct ProgramInfo {
 
 template <class Program>
 inline constexpr ProgramInfo program_info{Program::traits, &Program::slots};
+
+constexpr bool is_product(const kernel::Traits& traits) { return std::string_view(traits.name) == "gemm"; }
 
 struct Job {
   const ProgramInfo* program = nullptr;

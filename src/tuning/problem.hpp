@@ -2,15 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <string_view>
 
 #include "cuda/device.hpp"
 #include "job/job.hpp"
 #include "tuning/table.hpp"
 
 namespace manymat::tuning {
-
-constexpr bool is_product(const kernel::Traits& traits) { return std::string_view(traits.name) == "gemm"; }
 
 constexpr bool is_spectral(const kernel::Traits& traits) { return traits.rotations > 0 || traits.bulges; }
 

@@ -47,9 +47,8 @@ def test_long_eigenvectors_in_lanes_have_unit_length(dtype):
 @each_operation()
 @each_dtype
 def test_every_kind_and_scale_alone(op, dtype, capfd):
-    operands = op.mixed(dtype, 40)
-    route = op.explain(*take(operands, slice(1))).kernel
-    assert "LAPACK" in route or "rows in vectors" in route
+    operands = op.mixed(dtype, N if op.name in ("matmul", "gemm") else 40)  # products reach BLAS later
+    assert "LAPACK" in op.explain(*take(operands, slice(1))).kernel
     results = [as_tuple(op(*take(operands, i))) for i in range(len(operands[0]))]
     op.verify(operands, tuple(map(np.stack, zip(*results, strict=True))))
     assert capfd.readouterr() == ("", "")

@@ -10,10 +10,9 @@ namespace manymat::kernel {
 
 namespace detail {
 
-// The reciprocal of the largest scale is subnormal.
 template <class Real>
 MANYMAT_INLINE Real unscaled(Real x, Real scale) {
-  return x * power_of_two_like(Real(0), -exponent_of(scale * Real(0.5))) * Real(0.5);
+  return PowerOfTwo<Real>(-exponent_of(scale))(x);
 }
 
 // Width sums, whose errors do not grow with the count: each run of terms starts with what the last one lost.

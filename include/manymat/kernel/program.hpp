@@ -87,6 +87,8 @@ struct Options {
   bool flag = false;
   double alpha[2] = {1, 0}, beta[2] = {0, 0};
   double rtol = 0;
+
+  MANYMAT_ANYWHERE bool is_scaled() const { return alpha[0] != 1 || alpha[1] != 0; }
 };
 
 template <class S, Element Kind>

@@ -24,8 +24,7 @@ struct Gemm {
     };
     const Options& options = frame.options;
     multiply(frame.team, frame.template slot<0>(), frame.template slot<1>(), frame.template slot<2>(),
-             scalar(options.alpha), scalar(options.beta), options.alpha[0] != 1 || options.alpha[1] != 0,
-             options.flag);
+             scalar(options.alpha), scalar(options.beta), options.is_scaled(), options.flag);
   }
 };
 

@@ -41,10 +41,11 @@ void solve_with(Held<T> t, Part part, View view, Diagonal diagonal, Matrix<T> b)
       for (int c = 0; c < b.columns; ++c) b(r, c) = kernel::conjugate(b(r, c));
   };
   conjugate();
-  for (int c = 0; is_vector && c < b.columns; ++c)
-    call<T>(Routine::trsv, half, way, diagonal, b.rows, t.stored.data, int(t.stored.pitch), &b(0, c),
-            int(b.pitch));
-  if (!is_vector)
+  if (is_vector)
+    for (int c = 0; c < b.columns; ++c)
+      call<T>(Routine::trsv, half, way, diagonal, b.rows, t.stored.data, int(t.stored.pitch), &b(0, c),
+              int(b.pitch));
+  else
     call<T>(Routine::trsm, 'R', half, way, diagonal, b.columns, b.rows, T(1), t.stored.data,
             int(t.stored.pitch), b.data, int(b.pitch));
   conjugate();

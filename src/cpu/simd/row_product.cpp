@@ -71,8 +71,6 @@ Vector<T> plus_multiple(Vector<T> sum, const double (&scalar)[2], Vector<T> numb
   return kernel::is_complex<S> ? sum + T(scalar[1]) * times_i<T>(numbers) : sum;
 }
 
-bool is_scaled(const kernel::Options& options) { return options.alpha[0] != 1 || options.alpha[1] != 0; }
-
 // Blocks of Rows rows by Spans vectors. The last block each way overlaps the one before.
 template <class S, int Rows, int Spans>
 class RowProduct {
@@ -82,7 +80,7 @@ class RowProduct {
   explicit RowProduct(const kernel::Work& work)
       : dims_{work.dims.m, work.inputs[0].columns, work.dims.k},  // the job's own n is never zero
         options_(work.options),
-        is_scaled_(is_scaled(options_)),
+        is_scaled_(options_.is_scaled()),
         row_bytes_(dims_.k * int(sizeof(S))),
         span_(row_bytes_),
         a_down_(work.inputs[0].row_stride),
@@ -221,8 +219,8 @@ bool suits_row_product(const Job& job) {
     return is_plain(operand) && has_packed_rows(operand);
   };
   // Blocks overlap, so in place they would add to C twice.
-  return std::strcmp(job.program->traits.name, "gemm") == 0 && is_plain(work.inputs[0]) &&
-         has_plain_rows(work.inputs[1]) && has_plain_rows(result) &&
+  return is_product(job.program->traits) && is_plain(work.inputs[0]) && has_plain_rows(work.inputs[1]) &&
+         has_plain_rows(result) &&
          (!work.options.flag ||
           (has_plain_rows(c) && c.data != result.data && c.pointer_axes + result.pointer_axes == 0));
 }
