@@ -29,11 +29,12 @@ void Backend::run(const Job& job) {
   if (goes_by_size(job)) return run_by_size(job, get_num_threads());
   if (prefers_lapack(job)) return run_all_with_lapack(job, get_num_threads());
   const InstructionSet& set = instruction_set();
-  const Long grain = grain_of(job, set.lanes(job.type));
+  const int at_once = set.goes_by_rows(job) ? 1 : set.lanes(job.type);
+  const Long grain = grain_of(job, at_once);
   const Long count = job.work.batch.count();
   if (count <= grain) return run_in_lanes(set, job, 0, count);
   // A lone thread gets the whole batch as one run.
-  const Long stretch = entries_in(2e6, job, set.lanes(job.type));
+  const Long stretch = entries_in(2e6, job, at_once);
   parallel_for(count, grain, get_num_threads(), [&](Long first, Long end) {
     for (; first < end; first += stretch) {
       Interruption::checkpoint();
